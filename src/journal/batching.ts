@@ -1,0 +1,41 @@
+import type { AppendRequest, AppendResult } from "./api.js";
+import { JournalError } from "./errors.js";
+import { maxBatchBytes, maxBatchEntries } from "./limits.js";
+
+export interface BatchLimits {
+  maxEntries: number;
+  maxBytes: number;
+}
+
+export const requestLimits: BatchLimits = { maxEntries: maxBatchEntries, maxBytes: maxBatchBytes };
+
+/** How many of the records from `start` on fit in one request. Always at least one. */
+export function countThatFit(
+  records: readonly { byteLength: number }[],
+  start: number,
+  limits: BatchLimits = requestLimits,
+): number {
+  const end = Math.min(records.length, start + limits.maxEntries);
+  let bytes = 0;
+  for (let index = start; index < end; index++) {
+    bytes += records[index]?.byteLength ?? 0;
+    if (bytes > limits.maxBytes) return Math.max(1, index - start);
+  }
+  return end - start;
+}
+
+/**
+ * Sends the entries, or, when one is refused, those before it. The result's `count` says how many are
+ * stored. Throws only when none is, so the caller meets a bad entry at the front of its next batch.
+ */
+export async function appendValidPrefix(
+  entries: AppendRequest["entries"],
+  send: (entries: AppendRequest["entries"]) => Promise<AppendResult>,
+): Promise<AppendResult> {
+  try {
+    return await send(entries);
+  } catch (error) {
+    if (!(error instanceof JournalError) || !error.entryIndex) throw error;
+    return appendValidPrefix(entries.slice(0, error.entryIndex), send);
+  }
+}

@@ -1,0 +1,50 @@
+export const errorCodes = [
+  "bad_request",
+  "unauthenticated",
+  "forbidden",
+  "not_found",
+  "conflict",
+  "journal_closed",
+  "payload_too_large",
+  "validation_failed",
+  "rate_limited",
+  "storage_full",
+  "storage_inconsistency",
+  "unavailable",
+  "internal",
+] as const;
+
+export type ErrorCode = (typeof errorCodes)[number];
+
+export interface ErrorDetails {
+  /** Which entry of an append was refused, counted from 0. */
+  entryIndex?: number | undefined;
+  cause?: unknown;
+}
+
+/** An operating failure. Its message is safe to show to the caller; `cause` is for the log alone. */
+export class JournalError extends Error {
+  override readonly name: string = "JournalError";
+  readonly code: ErrorCode;
+  readonly entryIndex: number | undefined;
+
+  constructor(code: ErrorCode, message: string, details: ErrorDetails = {}) {
+    super(message, details.cause === undefined ? undefined : { cause: details.cause });
+    this.code = code;
+    this.entryIndex = details.entryIndex;
+  }
+
+  /** Whether the same request, under the same idempotency key, may succeed later. */
+  get retryable(): boolean {
+    return this.code === "unavailable" || this.code === "rate_limited";
+  }
+}
+
+export function hasCode(error: unknown, ...codes: ErrorCode[]): error is JournalError {
+  return error instanceof JournalError && codes.includes(error.code);
+}
+
+/** Shows a caller's text inside a message: escaped, and short enough to read. */
+export function quote(text: string): string {
+  return JSON.stringify(text.length > 80 ? `${text.slice(0, 80)}…` : text);
+}
