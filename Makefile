@@ -1,0 +1,47 @@
+# Each target installs what it needs, through sudo unless run as root.
+MOUNT ?= /.journal
+PREFIX ?= /usr/local
+ARGS ?=
+
+setup := scripts/setup.sh
+bin := node_modules/.bin
+addon := native/build/Release/fuse_bridge.node
+
+.PHONY: build run test lint bench clean modules
+.NOTPARALLEL:
+
+build: modules $(addon)
+	node scripts/bundle.mjs
+
+# Links the journal command into $(PREFIX)/bin and mounts $(MOUNT) in the background.
+run: build
+	@PREFIX="$(PREFIX)" $(setup) link
+	@$(setup) mount "$(MOUNT)"
+
+# make test ARGS=test/mount
+test: build
+	@$(setup) packages test
+	$(bin)/vitest run $(ARGS)
+
+lint: modules
+	@$(setup) packages lint
+	$(bin)/biome ci --error-on-warnings .
+	shellcheck .ci/run scripts/*.sh
+	$(bin)/tsc
+	$(bin)/tsc -p tsconfig.scripts.json
+	$(bin)/tsx scripts/check-imports.ts
+
+# make bench ARGS="--quick mount-bulk"
+bench: build
+	@$(setup) packages bench
+	$(bin)/tsx scripts/bench/main.ts $(ARGS)
+
+clean:
+	rm -rf dist native/build
+
+modules:
+	@$(setup) packages build
+	@$(setup) modules
+
+$(addon): native/binding.gyp $(wildcard native/*.c native/*.h) | modules
+	npm run --silent build:addon
