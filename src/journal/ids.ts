@@ -1,7 +1,10 @@
-import { monotonicFactory } from "ulid";
+import { randomInt } from "node:crypto";
+import { decodeTime, encodeTime, monotonicFactory } from "ulid";
 import { JournalError, quote } from "./errors.js";
 
-const nextUlid = monotonicFactory();
+// The default source of randomness makes a system call for each character; randomInt draws from a pool.
+const nextUlid = monotonicFactory(() => randomInt(32) / 32);
+const ulidTimeLength = 10;
 
 /** Names that the mount's root lists, so no journal can have them. */
 const rootFileNames = ["clone", "index", "err", "help"];
@@ -9,8 +12,18 @@ const rootFileNames = ["clone", "index", "err", "help"];
 /** Keys that a mount makes up start with this. Only that mount could replay one, so they expire. */
 export const mountKeyPrefix = "mount:";
 
-export function newId(prefix: "jrn" | "jre" | "app" | "req", nowMs: number = Date.now()): string {
-  return `${prefix}_${nextUlid(nowMs).toLowerCase()}`;
+export function newId(prefix: "jrn" | "app" | "req" | "key"): string {
+  return `${prefix}_${nextUlid().toLowerCase()}`;
+}
+
+/** An entry's id carries its exact `observed_at`, so the index on time finds it and ids need none. */
+export function entryIdsAt(observedMs: number): () => string {
+  const prefix = `jre_${encodeTime(observedMs, ulidTimeLength).toLowerCase()}`;
+  return () => prefix + nextUlid(observedMs).slice(ulidTimeLength).toLowerCase();
+}
+
+export function observedMsOf(entryId: string): number | undefined {
+  return /^jre_[0-7][0-9a-hjkmnp-tv-z]{25}$/.test(entryId) ? decodeTime(entryId.slice(4).toUpperCase()) : undefined;
 }
 
 export function newMountKey(): string {

@@ -1,0 +1,24 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { JournalError } from "./errors.js";
+
+export interface RetryPolicy {
+  deadlineMs: number;
+  firstDelayMs: number;
+  maxDelayMs: number;
+  signal?: AbortSignal | undefined;
+}
+
+/** Repeats `attempt` while it fails with a retryable error, then throws the last one. */
+export async function retrying<Result>(policy: RetryPolicy, attempt: () => Promise<Result> | Result): Promise<Result> {
+  const startedMs = performance.now();
+  for (let delayMs = policy.firstDelayMs; ; delayMs = Math.min(delayMs * 2, policy.maxDelayMs)) {
+    try {
+      return await attempt();
+    } catch (error) {
+      const isLate = performance.now() + delayMs - startedMs > policy.deadlineMs;
+      if (isLate || !(error instanceof JournalError && error.retryable)) throw error;
+    }
+    // Jitter keeps callers that failed together from returning together.
+    await sleep(delayMs * (0.5 + Math.random() / 2), undefined, { signal: policy.signal });
+  }
+}

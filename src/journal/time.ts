@@ -1,0 +1,53 @@
+import { JournalError, quote } from "./errors.js";
+
+// Beyond RFC 3339, this takes what `date` prints: a comma before the fraction, an offset with no colon.
+const timePattern = /^(\d{4}-\d\d-\d\d)[t ](\d\d:\d\d):(\d\d)(?:[.,](\d+))? ?(z|[+-]\d\d(?::?\d\d)?)$/i;
+const earliestMs = Date.parse("0000-01-01T00:00:00.000Z");
+const latestMs = Date.parse("9999-12-31T23:59:59.999Z");
+
+let lastFormatted = { ms: 0, text: new Date(0).toISOString() };
+
+/** UTC with three digits of milliseconds. Entries of one commit share a time, so the last is remembered. */
+export function formatTime(ms: number): string {
+  if (ms !== lastFormatted.ms) lastFormatted = { ms, text: new Date(ms).toISOString() };
+  return lastFormatted.text;
+}
+
+/** Milliseconds since the epoch, truncated. */
+export function parseTime(text: string, what: string): number {
+  const [, date, hourAndMinute, second, fraction = "", zone = ""] = timePattern.exec(text.trim()) ?? [];
+  if (date === undefined) {
+    throw new JournalError(
+      "validation_failed",
+      `${what} ${quote(text)} is not an RFC 3339 time with an offset, such as 2026-05-11T08:01:00Z`,
+    );
+  }
+  // A leap second has no place on this clock, so it counts as the last moment before it.
+  const seconds = second === "60" ? "59.999" : `${second}.${fraction.padEnd(3, "0").slice(0, 3)}`;
+  const local = `${date}T${hourAndMinute}:${seconds}`;
+  const offset = zone.length === 1 ? "Z" : `${zone.slice(0, 3)}:${zone.length > 3 ? zone.slice(-2) : "00"}`;
+  const ms = Date.parse(local + offset);
+  // Date.parse rolls February 30 over into March.
+  if (ms >= earliestMs && ms <= latestMs && new Date(`${local}Z`).toISOString() === `${local}Z`) return ms;
+  throw new JournalError("validation_failed", `${what} ${quote(text)} is not a time that exists`);
+}
+
+const unitMs = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
+const durationPart = /(\d{1,15}(?:\.\d{1,9})?)(ms|s|m|h|d|w)/gy;
+
+export function isDuration(text: string): boolean {
+  return text.trim() !== "" && text.trim().toLowerCase().replace(durationPart, "") === "";
+}
+
+/** Milliseconds in a text such as `250ms`, `1h30m` or `90d`. */
+export function parseDuration(text: string, what: string): number {
+  if (!isDuration(text)) {
+    throw new JournalError("validation_failed", `${what} ${quote(text)} is not a duration such as 30s, 1h30m or 90d`);
+  }
+  let total = 0;
+  for (const [, count, unit] of text.trim().toLowerCase().matchAll(durationPart)) {
+    total += Number(count) * unitMs[unit as keyof typeof unitMs];
+  }
+  if (total > latestMs) throw new JournalError("validation_failed", `${what} ${quote(text)} is too long a duration`);
+  return Math.round(total);
+}
