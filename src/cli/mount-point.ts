@@ -1,0 +1,53 @@
+import { accessSync, constants, readFileSync, realpathSync, statfsSync } from "node:fs";
+import { homedir } from "node:os";
+import { basename, dirname, join, resolve } from "node:path";
+
+export const fileSystemName = "journalfs";
+const systemMountDir = "/.journal";
+
+/** `/.journal`, or `~/.journal` for a user who cannot mount there. */
+export function defaultMountDir(): string {
+  const refusal = errorCodeOf(() => accessSync(systemMountDir, constants.W_OK));
+  const usable =
+    refusal === "ENOENT"
+      ? errorCodeOf(() => accessSync("/", constants.W_OK)) === undefined
+      : refusal === undefined || refusal === "ENOTCONN";
+  return usable ? systemMountDir : join(homedir(), ".journal");
+}
+
+/** A stale mount is one whose daemon has died. */
+export function mountState(dir: string): "live" | "stale" | "absent" {
+  if (mountSource(dir) === undefined) return "absent";
+  // Unlike stat, statfs is never answered from the kernel's cache.
+  return errorCodeOf(() => statfsSync(dir)) === undefined ? "live" : "stale";
+}
+
+/** What the kernel's table lists as the source of the topmost mount on `dir`, if that mount is a journalfs. */
+export function mountSource(dir: string): string | undefined {
+  const escaped = resolveMountDir(dir).replace(/[ \t\n\\]/g, (c) => `\\${c.charCodeAt(0).toString(8).padStart(3, "0")}`);
+  const fields = readFileSync("/proc/self/mountinfo", "utf8")
+    .split("\n")
+    .map((line) => line.split(" "))
+    .findLast((row) => row[4] === escaped);
+  const [type, source] = fields?.slice(fields.indexOf("-") + 1) ?? [];
+  return type === `fuse.${fileSystemName}` ? source : undefined;
+}
+
+/** The path without links, also when its end is missing or is a stale mount. */
+export function resolveMountDir(dir: string): string {
+  const path = resolve(dir);
+  try {
+    return realpathSync.native(path);
+  } catch {
+    return join(resolveMountDir(dirname(path)), basename(path));
+  }
+}
+
+export function errorCodeOf(action: () => unknown): string | undefined {
+  try {
+    action();
+    return undefined;
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code;
+  }
+}
