@@ -1,0 +1,53 @@
+// Times each row beside its yardstick, run for run, so that both meet the same noise.
+import { readFileSync, statfsSync } from "node:fs";
+import { arch, availableParallelism, tmpdir } from "node:os";
+import { Argument, program } from "commander";
+import { mountRows } from "./mount-rows.js";
+import { type Redis, startRedis } from "./redis.js";
+import { formatRow, header, legend, type Measurement } from "./report.js";
+import type { Row } from "./row.js";
+import { yardsticks } from "./yardsticks.js";
+
+const allRows: Row[] = [...mountRows];
+const tmpfsMagic = 0x01021994;
+
+program
+  .name("make bench ARGS=")
+  .addArgument(new Argument("[rows...]", "the rows to time; all by default").choices(allRows.map((row) => row.name)))
+  .option("--quick", "3 runs at a quarter of the size, not 5 at full size")
+  .parse();
+const { runs, scale } = program.opts().quick ? { runs: 3, scale: 0.25 } : { runs: 5, scale: 1 };
+const rows = allRows.filter((row) => program.args.length === 0 || program.args.includes(row.name));
+
+async function measure(row: Row, redis: Redis): Promise<Measurement> {
+  const yardstick = yardsticks[row.yardstick];
+  const entries = row.entries * scale;
+  const workload = await row.start(entries);
+  try {
+    await workload.run(); // warms the daemon up
+    const rates: number[] = [];
+    const yardstickRates: number[] = [];
+    for (let run = 0; run < runs; run++) {
+      yardstickRates.push(await yardstick.rate(yardstick.count * scale, redis));
+      rates.push(entries / (await workload.run()));
+    }
+    const status = readFileSync(`/proc/${workload.daemonPid}/status`, "utf8");
+    return { rates, yardstickRates, daemonPeakBytes: Number(/VmHWM:\s*(\d+) kB/.exec(status)?.[1]) * 1024 };
+  } finally {
+    await workload.stop();
+  }
+}
+
+console.log(`${arch()}, ${availableParallelism()} cores, Node ${process.version}; ${runs} runs after a warm-up.`);
+if (statfsSync(tmpdir()).type === tmpfsMagic) {
+  console.log(`Warning: ${tmpdir()} is in memory, so commits cost nothing. Set TMPDIR to a folder on a disk.`);
+}
+const redis = await startRedis();
+try {
+  console.log(`\n${header}`);
+  for (const row of rows) console.log(formatRow(row, await measure(row, redis)));
+} finally {
+  await redis.stop();
+}
+console.log(`\n${legend}`);
+for (const name of new Set(rows.map((row) => row.yardstick))) console.log(`${name}: ${yardsticks[name].what}.`);

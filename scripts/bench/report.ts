@@ -1,0 +1,71 @@
+import type { Row } from "./row.js";
+
+export interface Measurement {
+  /** A rate for each run, per second. */
+  rates: number[];
+  yardstickRates: number[];
+  daemonPeakBytes: number;
+}
+
+const maxDaemonBytes = 250_000_000;
+/** Negative widths align left. */
+const columns = {
+  row: -17,
+  "entries/s": 9,
+  spread: 6,
+  yardstick: 16,
+  "its spread": 10,
+  ratio: 6,
+  target: 6,
+  reached: 7,
+  "peak MB": 7,
+  work: -1,
+};
+
+type Column = keyof typeof columns;
+
+function formatLine(cellOf: (column: Column) => string): string {
+  return (Object.entries(columns) as [Column, number][])
+    .map(([column, width]) => (width < 0 ? cellOf(column).padEnd(-width) : cellOf(column).padStart(width)))
+    .join("  ");
+}
+
+export const header: string = formatLine((column) => column);
+
+export function formatRow(row: Row, { rates, yardstickRates, daemonPeakBytes }: Measurement): string {
+  const ratio = median(rates) / median(yardstickRates);
+  const cells = {
+    row: row.name,
+    "entries/s": whole(median(rates)),
+    spread: spread(rates),
+    yardstick: `${row.yardstick} ${whole(median(yardstickRates)).padStart(9)}`,
+    "its spread": spread(yardstickRates),
+    ratio: ratio.toFixed(3),
+    target: row.target.toFixed(3),
+    reached: percent(ratio / row.target),
+    "peak MB": `${daemonPeakBytes > maxDaemonBytes ? "! " : ""}${whole(daemonPeakBytes / 1e6)}`,
+    work: row.work,
+  };
+  return formatLine((column) => cells[column]);
+}
+
+export const legend: string = `Rates are medians; spread is (fastest - slowest) / median; reached is ratio / target.
+Peak MB is the daemon's VmHWM, marked ! above ${maxDaemonBytes / 1e6} MB.`;
+
+function median(values: number[]): number {
+  const sorted = values.toSorted((a, b) => a - b);
+  const middle = (sorted.length - 1) / 2;
+  return ((sorted[Math.floor(middle)] as number) + (sorted[Math.ceil(middle)] as number)) / 2;
+}
+
+function spread(values: number[]): string {
+  return percent((Math.max(...values) - Math.min(...values)) / median(values));
+}
+
+function percent(fraction: number): string {
+  return `${Math.round(fraction * 100)}%`;
+}
+
+function whole(value: number): string {
+  return Math.round(value).toLocaleString("en-US");
+}

@@ -1,0 +1,26 @@
+import type { YardstickName } from "./yardsticks.js";
+
+/** One line of the report. A group's file exports a list of them, and main.ts lists the groups. */
+export interface Row {
+  name: string;
+  work: string;
+  /** The goal is `target` times the yardstick's rate. */
+  target: number;
+  yardstick: YardstickName;
+  /** How many entries one full-size run handles. */
+  entries: number;
+  start(entries: number): Promise<Workload>;
+}
+
+export interface Workload {
+  daemonPid: number;
+  /** Does the work once, checks the result outside the timing, and gives the seconds that the work took. */
+  run(): Promise<number>;
+  stop(): Promise<void>;
+}
+
+export async function secondsOf(work: () => unknown): Promise<number> {
+  const start = performance.now();
+  await work();
+  return (performance.now() - start) / 1000;
+}
