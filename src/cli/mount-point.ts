@@ -24,7 +24,10 @@ export function mountState(dir: string): "live" | "stale" | "absent" {
 
 /** What the kernel's table lists as the source of the topmost mount on `dir`, if that mount is a journalfs. */
 export function mountSource(dir: string): string | undefined {
-  const escaped = resolveMountDir(dir).replace(/[ \t\n\\]/g, (c) => `\\${c.charCodeAt(0).toString(8).padStart(3, "0")}`);
+  const escaped = resolveMountDir(dir).replace(
+    /[ \t\n\\]/g,
+    (c) => `\\${c.charCodeAt(0).toString(8).padStart(3, "0")}`,
+  );
   const fields = readFileSync("/proc/self/mountinfo", "utf8")
     .split("\n")
     .map((line) => line.split(" "))

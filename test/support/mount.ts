@@ -64,7 +64,14 @@ export function createWorkspace(options: MountOptions = {}): Workspace {
   mkdirSync(cwd);
   writeFileSync(join(bin, "journal"), `#!/bin/sh\nexec '${process.execPath}' '${journalBin}' "$@"\n`, { mode: 0o755 });
   const inherited = Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith("JOURNAL_")));
-  const env = { ...inherited, LC_ALL: "C.UTF-8", PATH: `${bin}:${process.env.PATH}`, JOURNAL_HOME: home, J: dir, ...options.env };
+  const env = {
+    ...inherited,
+    LC_ALL: "C.UTF-8",
+    PATH: `${bin}:${process.env.PATH}`,
+    JOURNAL_HOME: home,
+    J: dir,
+    ...options.env,
+  };
   return {
     dir,
     home,
@@ -112,12 +119,21 @@ export async function startMount(options: MountOptions = {}): Promise<Mount> {
   return { ...workspace, pid: daemon.pid as number, log: () => log, kill, stop };
 }
 
-async function runBash(script: string, cwd: string, env: NodeJS.ProcessEnv, options: ShellOptions): Promise<ShellResult> {
+async function runBash(
+  script: string,
+  cwd: string,
+  env: NodeJS.ProcessEnv,
+  options: ShellOptions,
+): Promise<ShellResult> {
   // In a process group of its own, so that the timeout also ends what the script started.
   const shell = spawn("bash", ["--norc", "-c", script], { cwd, env, detached: true });
   const timer = setTimeout(() => process.kill(-(shell.pid as number), "SIGKILL"), options.timeoutMs ?? 20_000);
   shell.stdin.on("error", () => {}).end(options.input);
-  const [stdout, stderr, [code]] = await Promise.all([shell.stdout.toArray(), shell.stderr.toArray(), once(shell, "close")]);
+  const [stdout, stderr, [code]] = await Promise.all([
+    shell.stdout.toArray(),
+    shell.stderr.toArray(),
+    once(shell, "close"),
+  ]);
   clearTimeout(timer);
   return { code, stdout: Buffer.concat(stdout).toString(), stderr: Buffer.concat(stderr).toString() };
 }

@@ -1,0 +1,50 @@
+import { fork } from "node:child_process";
+import { closeSync, mkdirSync, openSync } from "node:fs";
+import { dirname } from "node:path";
+
+const childMarker = "JOURNAL_DETACHED";
+
+interface StartReport {
+  error?: string;
+}
+
+export function isDetachedChild(): boolean {
+  return process.env[childMarker] === String(process.ppid) && process.connected === true;
+}
+
+/** Runs this same command line in the background, and waits for its `reportStart`. */
+export async function startDetached(logPath: string): Promise<void> {
+  const log = openLog(logPath);
+  const child = fork(process.argv[1] as string, process.argv.slice(2), {
+    detached: true,
+    stdio: ["ignore", log, log, "ipc"],
+    env: { ...process.env, [childMarker]: String(process.pid) },
+  });
+  closeSync(log);
+  const report = await new Promise<StartReport>((resolve, reject) => {
+    child.once("message", resolve).once("error", reject);
+    child.once("disconnect", () => resolve({ error: `the daemon died while starting: see ${logPath}` }));
+  });
+  if (child.connected) child.disconnect();
+  child.unref();
+  if (report.error !== undefined) throw new Error(report.error);
+}
+
+/** Tells the waiting parent, if there is one, how the start went. */
+export async function reportStart(error?: Error): Promise<void> {
+  if (!isDetachedChild()) return;
+  const report: StartReport = error ? { error: error.message } : {};
+  await new Promise((resolve) => process.send?.(report, resolve));
+}
+
+function openLog(path: string): number {
+  try {
+    mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+    return openSync(path, "a", 0o600);
+  } catch (cause) {
+    const { code } = cause as NodeJS.ErrnoException;
+    throw new Error(`cannot write the log ${path} (${code}): set JOURNAL_HOME to a folder that you can write`, {
+      cause,
+    });
+  }
+}

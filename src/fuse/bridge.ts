@@ -1,0 +1,86 @@
+import { createRequire } from "node:module";
+import { fileURLToPath } from "node:url";
+
+declare const sessionBrand: unique symbol;
+export type Session = { readonly [sessionBrand]: true };
+
+/** What `setattr` gets for an attribute that is to stay as it is. */
+export const unchanged = -1;
+
+/** A request that needs exactly one reply, under its `id`. */
+type Request<More extends unknown[] = []> = (id: number, uid: number, node: number, ...more: More) => void;
+
+export interface Handlers {
+  lookup: Request<[name: string]>;
+  getattr: Request;
+  setattr: Request<[mode: number, uid: number, gid: number, size: number]>;
+  access: Request<[mask: number]>;
+  mkdir: Request<[name: string]>;
+  /** Any new name but a directory's: a file, a device or a link. */
+  create: Request<[name: string]>;
+  /** unlink or rmdir. */
+  remove: Request<[name: string]>;
+  rename: Request<[name: string]>;
+  open: Request<[flags: number]>;
+  read: Request<[handle: number, offset: number, length: number]>;
+  write: Request<[handle: number, offset: number, flags: number, lockOwner: number, data: Buffer]>;
+  flush: Request<[handle: number, lockOwner: number]>;
+  release: Request<[handle: number]>;
+  opendir: Request;
+  readdir: Request<[handle: number, offset: number, maxBytes: number]>;
+  releasedir: Request<[handle: number]>;
+  forget(node: number, lookups: number): void;
+  /** A signal reached the process that waits for this request, which still needs its reply. */
+  interrupt(id: number): void;
+  /** The last call: the connection has ended, by `close` or by an unmount from outside. */
+  closed(): void;
+}
+
+export interface Attributes {
+  ino: number;
+  mode: number;
+  uid: number;
+  gid: number;
+  size: number;
+  blockBytes: number;
+  modifiedMs: number;
+}
+
+export interface DirectoryPage {
+  /** The position of the first entry. */
+  offset: number;
+  maxBytes: number;
+  entries: { name: string; ino: number; mode: number }[];
+}
+
+export type Reply<Value> = (session: Session, id: number, value: Value) => void;
+
+/** The addon in native/. A reply to a closed session does nothing. */
+export interface Bridge {
+  mount(dir: string, options: string, handlers: Handlers): Session;
+  /** Fails the requests that are left with ENOTCONN, and ends the connection even if files are open. */
+  close(session: Session, unmount: boolean): void;
+  /** An errno, or 0 for success. */
+  replyStatus: Reply<number>;
+  /** The kernel may cache the name for `cacheSeconds`, but never the attributes. */
+  replyEntry: Reply<{ node: number; cacheSeconds: number; attributes: Attributes }>;
+  replyAttributes: Reply<Attributes>;
+  replyOpen: Reply<{ handle: number; directIo: boolean; noFlush: boolean }>;
+  replyData: Reply<Buffer>;
+  replyWritten: Reply<number>;
+  replyDirectory: Reply<DirectoryPage>;
+}
+
+export function loadBridge(): Bridge {
+  const addon = new URL("../../native/build/Release/fuse_bridge.node", import.meta.url);
+  try {
+    return createRequire(import.meta.url)(fileURLToPath(addon));
+  } catch (cause) {
+    const root = fileURLToPath(new URL("../../..", addon));
+    throw new Error(
+      "mounting needs the FUSE addon, which is not built or does not load: install fuse3, libfuse3-dev, pkg-config " +
+        `and a C compiler, then run "npx node-gyp rebuild -C native" in ${root}`,
+      { cause },
+    );
+  }
+}

@@ -1,0 +1,65 @@
+import { existsSync } from "node:fs";
+import type { Namespace } from "../namespace/namespace.js";
+import { type Bridge, loadBridge, type Session } from "./bridge.js";
+import { createKernelAdapter } from "./kernel-adapter.js";
+import { Responder } from "./responder.js";
+
+export interface MountOptions {
+  dir: string;
+  /** How the kernel's mount table shows it: as `source`, of type `fuse.<subtype>`. */
+  source: string;
+  subtype: string;
+  /** Whether `dir` still leads to this mount. After a lazy unmount from outside it may lead to another. */
+  isAttached(): boolean;
+}
+
+/** A namespace, served on a folder. The kernel lets in the mounting user alone. */
+export class FuseMount {
+  /** Resolves when the mount has ended and its last request is done, whoever ended it. */
+  readonly ended: Promise<void>;
+  readonly #options: MountOptions;
+  readonly #bridge: Bridge;
+  readonly #session: Session;
+  readonly #responder: Responder;
+  #drained: Promise<void> | undefined;
+
+  constructor(namespace: Namespace, options: MountOptions) {
+    this.#options = options;
+    this.#bridge = loadBridge();
+    this.#responder = new Responder(this.#bridge, () => this.#session);
+    const adapter = createKernelAdapter(namespace, this.#bridge, this.#responder);
+    let closed = (): void => {};
+    this.ended = new Promise<void>((resolve) => {
+      closed = resolve;
+    })
+      .then(() => this.#drain())
+      .then(() => adapter.releaseAll());
+    try {
+      const settings = `fsname=${options.source},subtype=${options.subtype}`;
+      this.#session = this.#bridge.mount(options.dir, settings, { ...adapter, closed });
+    } catch (cause) {
+      throw new Error(explainFailure(options.dir, (cause as Error).message.trim()), { cause });
+    }
+  }
+
+  /** Writes in flight get their replies first. Files that are still open fail from then on. */
+  async unmount(): Promise<void> {
+    await this.#drain();
+    this.#bridge.close(this.#session, this.#options.isAttached());
+    await this.ended;
+  }
+
+  #drain(): Promise<void> {
+    this.#drained ??= this.#responder.stop();
+    return this.#drained;
+  }
+}
+
+function explainFailure(dir: string, reason: string): string {
+  if (!existsSync("/dev/fuse")) {
+    return '/dev/fuse is missing: run "modprobe fuse", or start the container with --device /dev/fuse --cap-add SYS_ADMIN';
+  }
+  // fusermount3 prints its own reasons, and leaves none here.
+  const because = reason === "" ? "" : ` (${reason})`;
+  return `cannot mount on ${dir}${because}: check that fuse3 is installed and that you may write to both /dev/fuse and the folder`;
+}

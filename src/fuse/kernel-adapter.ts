@@ -1,0 +1,145 @@
+import { constants } from "node:fs";
+import { posix } from "node:path";
+import { JournalError } from "../journal/errors.js";
+import type { Namespace, OpenDirectory, OpenFile, Stat } from "../namespace/namespace.js";
+import { childPath } from "../namespace/node.js";
+import { type Attributes, type Bridge, type Handlers, unchanged } from "./bridge.js";
+import { HandleTable } from "./handle-table.js";
+import { inodeNumber, NodeTable } from "./node-table.js";
+import type { Responder } from "./responder.js";
+
+const { O_APPEND, O_RDWR, O_TRUNC, O_WRONLY, S_IFDIR, S_IFREG } = constants;
+
+const typeBits = { file: S_IFREG, directory: S_IFDIR };
+/** Every lookup of a file must reach us, to get a node of its own. */
+const cacheSeconds = { file: 0, directory: 1 };
+/** `cat` and `cp` move this much at a time, and each write costs at least one commit. */
+const blockBytes = 1024 * 1024;
+const minDirectoryEntryBytes = 32;
+
+export interface KernelAdapter extends Omit<Handlers, "closed"> {
+  /** The kernel releases nothing once the connection has ended. */
+  releaseAll(): void;
+}
+
+/** Turns the kernel's node ids, handles and flags into calls of the namespace. */
+export function createKernelAdapter(namespace: Namespace, bridge: Bridge, responder: Responder): KernelAdapter {
+  const nodes = new NodeTable();
+  const files = new HandleTable<OpenFile>();
+  const directories = new HandleTable<OpenDirectory>();
+  const pathOf = (node: number): string => nodes.get(node).path;
+
+  async function lookUp(uid: number, parent: number, name: string): Promise<Parameters<Bridge["replyEntry"]>[2]> {
+    const path = childPath(pathOf(parent), name);
+    const stat = await namespace.stat(uid, path);
+    const { id, ino } = nodes.lookUp(path, stat.kind);
+    return { node: id, cacheSeconds: cacheSeconds[stat.kind], attributes: toAttributes(ino, stat) };
+  }
+
+  function refusing(change: Parameters<Namespace["refuse"]>[2]): Handlers["create"] {
+    return (id, uid, parent, name) =>
+      responder.respond(id, bridge.replyStatus, () => namespace.refuse(uid, childPath(pathOf(parent), name), change));
+  }
+
+  return {
+    lookup: (id, uid, parent, name) => responder.respond(id, bridge.replyEntry, () => lookUp(uid, parent, name)),
+
+    forget: (node, lookups) => nodes.forget(node, lookups),
+
+    getattr: (id, uid, node) =>
+      responder.respond(id, bridge.replyAttributes, async () => {
+        const { ino, path } = nodes.get(node);
+        return toAttributes(ino, await namespace.stat(uid, path));
+      }),
+
+    setattr: (id, caller, node, ...values) =>
+      responder.respond(id, bridge.replyAttributes, async () => {
+        const { ino, path } = nodes.get(node);
+        const [permissions, uid, gid, size] = values.map((value) => (value === unchanged ? undefined : value));
+        return toAttributes(ino, await namespace.changeAttributes(caller, path, { permissions, uid, gid, size }));
+      }),
+
+    access: (id, uid, node, mask) =>
+      responder.respondNow(id, () => {
+        if (!namespace.permits(uid, pathOf(node), mask)) throw new JournalError("forbidden", "no such access");
+      }),
+
+    mkdir: (id, uid, parent, name) =>
+      responder.respond(id, bridge.replyEntry, async () => {
+        await namespace.makeDirectory(uid, pathOf(parent), name);
+        return lookUp(uid, parent, name);
+      }),
+
+    create: refusing("create"),
+    remove: refusing("remove"),
+    rename: refusing("rename"),
+
+    open: (id, uid, nodeId, flags) =>
+      responder.respond(id, bridge.replyOpen, async () => {
+        const node = nodes.get(nodeId);
+        const write = (flags & (O_WRONLY | O_RDWR)) !== 0;
+        const mode = { write, append: (flags & O_APPEND) !== 0, truncate: (flags & O_TRUNC) !== 0 };
+        const file = await namespace.open(uid, node.path, mode);
+        nodes.opened(node);
+        // Nothing may be cached: what is read is not what was written, and other daemons append too.
+        return { handle: files.add(file), directIo: true, noFlush: !write };
+      }),
+
+    read: (id, _uid, _node, handle, offset, length) =>
+      responder.respondInterruptibly(id, bridge.replyData, (signal) => files.get(handle).read(offset, length, signal)),
+
+    write: (id, _uid, _node, handle, offset, flags, owner, data) =>
+      responder.respond(id, bridge.replyWritten, async () => {
+        await files.get(handle).write({ data, offset, append: (flags & O_APPEND) !== 0, owner });
+        return data.length;
+      }),
+
+    flush: (id, _uid, _node, handle, owner) => responder.respondNow(id, () => files.get(handle).flush(owner)),
+
+    release: (id, _uid, node, handle) =>
+      responder.respondNow(id, () => {
+        files.release(handle);
+        nodes.released(nodes.get(node));
+      }),
+
+    opendir: (id, uid, node) =>
+      responder.respond(id, bridge.replyOpen, async () => {
+        const directory = await namespace.openDirectory(uid, pathOf(node));
+        return { handle: directories.add(directory), directIo: false, noFlush: false };
+      }),
+
+    readdir: (id, _uid, node, handle, offset, maxBytes) =>
+      responder.respond(id, bridge.replyDirectory, async () => {
+        const path = pathOf(node);
+        const page = await directories.get(handle).read(offset, Math.ceil(maxBytes / minDirectoryEntryBytes));
+        const entries = page.map(({ name, kind }) => ({
+          name,
+          ino: inodeNumber(posix.join(path, name)),
+          mode: typeBits[kind],
+        }));
+        return { offset, maxBytes, entries };
+      }),
+
+    releasedir: (id, _uid, _node, handle) => responder.respondNow(id, () => directories.release(handle)),
+
+    interrupt: (id) => responder.interrupt(id),
+
+    releaseAll() {
+      files.releaseAll();
+      directories.releaseAll();
+    },
+  };
+}
+
+function toAttributes(ino: number, stat: Stat): Attributes {
+  const { kind, permissions, uid, gid, size, modifiedMs } = stat;
+  return {
+    ino,
+    mode: typeBits[kind] | permissions,
+    uid,
+    gid,
+    size,
+    modifiedMs,
+    blockBytes: kind === "file" ? blockBytes : 4096,
+  };
+}

@@ -1,0 +1,56 @@
+import type { ByteBudget } from "./byte-budget.js";
+
+export type Pages = () => AsyncIterator<string> | Iterator<string>;
+
+/** Shells and `head` read ahead, then seek back to the end of the line that they used. */
+const rewindBytes = 128 * 1024;
+
+/** Text that is made page by page as it is read. Only a window of it is kept. */
+export class Answer {
+  readonly #pages: Pages;
+  readonly #buffers: ByteBudget;
+  #source: ReturnType<Pages> | undefined;
+  #window: Buffer = Buffer.alloc(0);
+  #windowStart = 0;
+  #failure: { error: unknown } | undefined;
+
+  constructor(pages: Pages, buffers: ByteBudget) {
+    this.#pages = pages;
+    this.#buffers = buffers;
+  }
+
+  /** One read at a time. */
+  async read(position: number, length: number): Promise<Buffer> {
+    if (this.#failure) throw this.#failure.error;
+    if (position < this.#windowStart) this.release();
+    try {
+      while (position >= this.#windowStart + this.#window.length) {
+        this.#source ??= this.#pages();
+        const page = await this.#source.next();
+        if (page.done) break;
+        this.#slide(page.value);
+      }
+    } catch (error) {
+      // A generator that threw reports its end from then on, which would pass for a complete answer.
+      this.#failure = { error };
+      throw error;
+    }
+    const start = position - this.#windowStart;
+    return this.#window.subarray(start, start + length);
+  }
+
+  /** Drops the window. A later read starts over. */
+  release(): void {
+    this.#source = undefined;
+    this.#window = Buffer.alloc(0);
+    this.#windowStart = 0;
+    this.#buffers.hold(this, 0);
+  }
+
+  #slide(page: string): void {
+    const kept = this.#window.subarray(-rewindBytes);
+    this.#buffers.hold(this, kept.length + Buffer.byteLength(page));
+    this.#windowStart += this.#window.length - kept.length;
+    this.#window = Buffer.concat([kept, Buffer.from(page)]);
+  }
+}

@@ -1,0 +1,30 @@
+import type { CreateRequest } from "../journal/api.js";
+import { JournalError, quote } from "../journal/errors.js";
+import { parseJson } from "../journal/json.js";
+import { ControlFile } from "./control-file.js";
+import type { Dialogue } from "./dialogue-handle.js";
+import { isObjectMessage } from "./message-framer.js";
+import { runCommand } from "./run-command.js";
+
+/** The first message creates a journal, and the handle is that journal's `ctl` from then on. */
+export class CloneFile extends ControlFile {
+  protected begin(): Dialogue {
+    const { api } = this.place;
+    let journalId: string | undefined;
+    return {
+      async hear(message) {
+        if (journalId !== undefined) return runCommand(api, journalId, message);
+        if (!isObjectMessage(message)) {
+          throw new JournalError(
+            "bad_request",
+            `write a JSON object such as {"kind":"agent"} first, not ${quote(message)}`,
+          );
+        }
+        journalId = (await api.createJournal(parseJson(message) as CreateRequest)).journal_id;
+      },
+      *answer() {
+        if (journalId !== undefined) yield `${journalId}\n`;
+      },
+    };
+  }
+}

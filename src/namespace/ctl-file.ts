@@ -1,0 +1,25 @@
+import { ControlFile } from "./control-file.js";
+import type { Dialogue } from "./dialogue-handle.js";
+import type { NodeStat, Place } from "./node.js";
+import { runCommand } from "./run-command.js";
+
+export class CtlFile extends ControlFile {
+  readonly #journalId: string;
+
+  constructor(place: Place, journalId: string) {
+    super(place);
+    this.#journalId = journalId;
+  }
+
+  override async stat(): Promise<NodeStat> {
+    const head = await this.place.api.getHead(this.#journalId);
+    return { size: this.#journalId.length + 1, modifiedMs: Date.parse(head.created_at) };
+  }
+
+  protected begin(): Dialogue {
+    return {
+      hear: (line) => runCommand(this.place.api, this.#journalId, line),
+      answer: () => [`${this.#journalId}\n`].values(),
+    };
+  }
+}

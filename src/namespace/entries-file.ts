@@ -1,0 +1,73 @@
+import { appendValidPrefix, countThatFit } from "../journal/batching.js";
+import { type FramedRecord, RecordFramer } from "../journal/framing.js";
+import { newMountKey } from "../journal/ids.js";
+import { FileError } from "./file-error.js";
+import type { FileNode, Handle, NodeStat, OpenMode, Place, Write } from "./node.js";
+import { RecordInput } from "./record-input.js";
+
+export class EntriesFile implements FileNode {
+  readonly kind = "file";
+  readonly writes = "log";
+  readonly #place: Place;
+  readonly #journalId: string;
+
+  constructor(place: Place, journalId: string) {
+    this.#place = place;
+    this.#journalId = journalId;
+  }
+
+  async stat(): Promise<NodeStat> {
+    const head = await this.#place.api.getHead(this.#journalId);
+    return { size: head.size_bytes, modifiedMs: Date.parse(head.updated_at) };
+  }
+
+  async open(mode: OpenMode): Promise<Handle> {
+    const protectedBytes = mode.write && !mode.append ? (await this.stat()).size : 0;
+    return new EntriesHandle(this.#place, this.#journalId, protectedBytes);
+  }
+}
+
+class EntriesHandle implements Handle {
+  readonly #place: Place;
+  readonly #journalId: string;
+  /** The size at open. Later offsets mean nothing, since a stored line is longer than the one written. */
+  readonly #protectedBytes: number;
+  readonly #input: RecordInput;
+
+  constructor(place: Place, journalId: string, protectedBytes: number) {
+    this.#place = place;
+    this.#journalId = journalId;
+    this.#protectedBytes = protectedBytes;
+    this.#input = new RecordInput(
+      place,
+      () => new RecordFramer(),
+      (records, start) => this.#append(records, start),
+    );
+  }
+
+  read(offset: number, length: number): Promise<Buffer> {
+    return this.#place.api.readBytes(this.#journalId, offset, length);
+  }
+
+  write(write: Write): Promise<void> {
+    if (write.append || write.offset >= this.#protectedBytes) return this.#input.write(write);
+    return Promise.reject(new FileError("not_permitted", "stored entries cannot be overwritten; append with >>"));
+  }
+
+  flush(owner: number): void {
+    this.#input.flush(owner);
+  }
+
+  release(): void {
+    this.#input.release();
+  }
+
+  async #append(records: readonly FramedRecord[], start: number): Promise<number> {
+    const { api, shared } = this.#place;
+    const batch = records.slice(start, start + countThatFit(records, start)).map((record) => record.text);
+    const result = await appendValidPrefix(batch, (entries) =>
+      api.append(this.#journalId, { entries, idempotencyKey: newMountKey(), source: shared.source }),
+    );
+    return result.count;
+  }
+}

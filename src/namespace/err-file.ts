@@ -1,0 +1,13 @@
+import { type Snapshot, SnapshotFile } from "./snapshot-file.js";
+
+export class ErrFile extends SnapshotFile {
+  protected async snapshot(): Promise<Snapshot> {
+    const { shared, uid } = this.place;
+    const refusals = shared.refusals.latest(uid);
+    const last = refusals.at(-1);
+    return {
+      text: refusals.map((refusal) => `${JSON.stringify(refusal)}\n`).join(""),
+      modifiedMs: last ? Date.parse(last.time) : shared.startedAtMs,
+    };
+  }
+}

@@ -1,0 +1,21 @@
+import { type ErrorCode, JournalError } from "../journal/errors.js";
+
+type FileErrorCode = "not_permitted" | "too_many_open_files";
+export type FailureCode = ErrorCode | FileErrorCode;
+
+/** A refusal that has a meaning for files alone, and so no `JournalError` code. */
+export class FileError extends Error {
+  override readonly name: string = "FileError";
+  readonly code: FileErrorCode;
+
+  constructor(code: FileErrorCode, message: string) {
+    super(message);
+    this.code = code;
+  }
+}
+
+/** The part of any failure that its caller may see. */
+export function describeFailure(error: unknown): { code: FailureCode; message: string } {
+  if (error instanceof JournalError || error instanceof FileError) return { code: error.code, message: error.message };
+  return { code: "internal", message: "the daemon failed unexpectedly; its log says more" };
+}

@@ -1,0 +1,207 @@
+import type { JournalApi, Source } from "../journal/api.js";
+import { hasCode, JournalError, quote } from "../journal/errors.js";
+import { maxEntryBytes } from "../journal/limits.js";
+import { ByteBudget } from "./byte-budget.js";
+import { FileError } from "./file-error.js";
+import { Listing } from "./listing.js";
+import {
+  childPath,
+  type DirectoryEntry,
+  type Handle,
+  type Node,
+  type NodeStat,
+  type OpenMode,
+  type Shared,
+} from "./node.js";
+import { type RefusalListener, RefusalLog } from "./refusal-log.js";
+import { RootDirectory } from "./root-directory.js";
+
+export interface NamespaceOptions {
+  apiFor: (uid: number) => JournalApi;
+  /** Who appears to own every file. */
+  owner: Owner;
+  source?: Source;
+  onRefusal?: RefusalListener;
+  maxBufferedBytes?: number;
+  maxOpenHandles?: number;
+}
+
+export interface Owner {
+  uid: number;
+  gid: number;
+}
+
+export interface Stat extends NodeStat, Owner {
+  kind: Node["kind"];
+  permissions: number;
+}
+
+/** Times are not here: setting them succeeds and has no effect, so that `touch` works. */
+export interface AttributeChange {
+  permissions?: number | undefined;
+  uid?: number | undefined;
+  gid?: number | undefined;
+  size?: number | undefined;
+}
+
+export type OpenFile = Required<Handle>;
+
+export interface OpenDirectory {
+  read(position: number, maxEntries: number): Promise<DirectoryEntry[]>;
+  release(): void;
+}
+
+const defaultMaxBufferedBytes = 2 * maxEntryBytes;
+const defaultMaxOpenHandles = 8192;
+
+const forbiddenChanges = {
+  create: "no file can be created here; make a journal with mkdir or clone, and append to its entries",
+  remove: "nothing here can be removed",
+  rename: "nothing here can be renamed",
+};
+
+/**
+ * The file tree, addressed by paths from its root `/`. It applies the rules that hold for every
+ * file, and explains each refusal in the caller's `err`.
+ */
+export class Namespace {
+  readonly #options: NamespaceOptions;
+  readonly #shared: Shared;
+  #openHandles = 0;
+
+  constructor(options: NamespaceOptions) {
+    this.#options = options;
+    this.#shared = {
+      source: options.source ?? "self_reported",
+      startedAtMs: Date.now(),
+      refusals: new RefusalLog(options.onRefusal),
+      buffers: new ByteBudget(options.maxBufferedBytes ?? defaultMaxBufferedBytes),
+    };
+  }
+
+  async stat(uid: number, path: string): Promise<Stat> {
+    try {
+      const node = this.#resolve(uid, path);
+      const { size, modifiedMs } = await node.stat();
+      const { owner } = this.#options;
+      return { kind: node.kind, permissions: permissionsOf(node), size, modifiedMs, uid: owner.uid, gid: owner.gid };
+    } catch (error) {
+      // Programs look for files that are not there all the time.
+      if (!hasCode(error, "not_found")) this.#shared.refusals.record({ uid, path }, error);
+      throw error;
+    }
+  }
+
+  /** `wanted` is a sum of 4 to read, 2 to write and 1 to enter. */
+  permits(uid: number, path: string, wanted: number): boolean {
+    return ((permissionsOf(this.#resolve(uid, path)) >> 6) & wanted) === wanted;
+  }
+
+  /** The caller has seen by `stat` that the file exists. */
+  open(uid: number, path: string, mode: OpenMode): Promise<OpenFile> {
+    return this.#explaining(uid, path, async () => {
+      const node = this.#resolve(uid, path);
+      if (node.kind !== "file") throw new JournalError("bad_request", "this is a directory");
+      if (mode.write && node.writes === "none") throw readOnly();
+      if (mode.truncate) checkTruncation(node);
+      const handle = await node.open(mode);
+      this.#countHandle();
+      return {
+        read: (offset, length, signal) =>
+          this.#explaining(uid, path, () => handle.read(offset, length, signal), signal),
+        write: (write) => this.#explaining(uid, path, () => handle.write?.(write) ?? Promise.reject(readOnly())),
+        flush: (owner) => handle.flush?.(owner),
+        release: () => {
+          this.#openHandles--;
+          handle.release?.();
+        },
+      };
+    });
+  }
+
+  openDirectory(uid: number, path: string): Promise<OpenDirectory> {
+    return this.#explaining(uid, path, async () => {
+      const node = this.#resolve(uid, path);
+      if (node.kind !== "directory") throw new JournalError("bad_request", "this is not a directory");
+      const listing = new Listing(async function* () {
+        yield [".", ".."].map((name): DirectoryEntry => ({ name, kind: "directory" }));
+        yield* node.list();
+      });
+      this.#countHandle();
+      return {
+        read: (position, maxEntries) => this.#explaining(uid, path, () => listing.read(position, maxEntries)),
+        release: () => void this.#openHandles--,
+      };
+    });
+  }
+
+  makeDirectory(uid: number, parentPath: string, name: string): Promise<void> {
+    return this.#explaining(uid, childPath(parentPath, name), async () => {
+      const parent = this.#resolve(uid, parentPath);
+      if (parent.kind === "directory" && parent.makeDirectory) return parent.makeDirectory(name);
+      throw new FileError("not_permitted", "a journal can be made only at the top of the mount");
+    });
+  }
+
+  changeAttributes(uid: number, path: string, change: AttributeChange): Promise<Stat> {
+    return this.#explaining(uid, path, async () => {
+      const { owner } = this.#options;
+      if (change.size !== undefined) checkTruncation(this.#resolve(uid, path));
+      if (change.permissions !== undefined) throw new FileError("not_permitted", "permissions here cannot be changed");
+      if ((change.uid ?? owner.uid) !== owner.uid || (change.gid ?? owner.gid) !== owner.gid) {
+        throw new FileError("not_permitted", "owners here cannot be changed");
+      }
+      return this.stat(uid, path);
+    });
+  }
+
+  refuse(uid: number, path: string, change: keyof typeof forbiddenChanges): Promise<never> {
+    return this.#explaining(uid, path, () => Promise.reject(new FileError("not_permitted", forbiddenChanges[change])));
+  }
+
+  #resolve(uid: number, path: string): Node {
+    let node: Node = new RootDirectory({ path: "/", uid, api: this.#options.apiFor(uid), shared: this.#shared });
+    for (const name of path === "/" ? [] : path.slice(1).split("/")) {
+      const child: Node | undefined = node.kind === "directory" ? node.child(name) : undefined;
+      if (!child) throw new JournalError("not_found", `there is no ${quote(path)}`);
+      node = child;
+    }
+    return node;
+  }
+
+  #countHandle(): void {
+    const { maxOpenHandles = defaultMaxOpenHandles } = this.#options;
+    if (this.#openHandles >= maxOpenHandles) {
+      throw new FileError("too_many_open_files", `the mount has reached its limit of ${maxOpenHandles} open files`);
+    }
+    this.#openHandles++;
+  }
+
+  async #explaining<Result>(
+    uid: number,
+    path: string,
+    action: () => Promise<Result>,
+    signal?: AbortSignal,
+  ): Promise<Result> {
+    try {
+      return await action();
+    } catch (error) {
+      if (!signal?.aborted) this.#shared.refusals.record({ uid, path }, error);
+      throw error;
+    }
+  }
+}
+
+function permissionsOf(node: Node): number {
+  if (node.kind === "directory") return 0o755;
+  return node.writes === "none" ? 0o444 : 0o644;
+}
+
+function checkTruncation(node: Node): void {
+  if (node.kind === "directory" || node.writes === "none") throw readOnly();
+  if (node.writes === "log") throw new FileError("not_permitted", "a journal cannot be truncated; append with >>");
+}
+
+function readOnly(): FileError {
+  return new FileError("not_permitted", "this file is read-only");
+}

@@ -1,0 +1,55 @@
+import { describeFailure, type FailureCode } from "./file-error.js";
+
+export const maxRefusalsPerUid: number = 100;
+const maxUids = 256;
+const maxMessageChars = 1000;
+
+export interface Refusal {
+  time: string;
+  path: string;
+  /** The line, among those written to the handle, on which the refused record begins. */
+  line: number | null;
+  code: FailureCode;
+  message: string;
+}
+
+export type RefusalListener = (refusal: Refusal, uid: number, error: unknown) => void;
+
+/** Each uid's latest refusals, since an errno cannot say what was wrong. */
+export class RefusalLog {
+  readonly #byUid = new Map<number, Refusal[]>();
+  readonly #recorded = new WeakSet<object>();
+  readonly #listener: RefusalListener | undefined;
+
+  constructor(listener?: RefusalListener) {
+    this.#listener = listener;
+  }
+
+  /** A failed handle throws one error again and again. It is recorded once for that handle's owner. */
+  record(place: { uid: number; path: string }, error: unknown, line: number | null = null): void {
+    if (error instanceof Error) {
+      if (line === null && this.#recorded.has(error)) return;
+      this.#recorded.add(error);
+    }
+    const { uid, path } = place;
+    const { code, message } = describeFailure(error);
+    const refusal = {
+      time: new Date().toISOString(),
+      path,
+      line,
+      code,
+      message: message.slice(0, maxMessageChars).toWellFormed(),
+    };
+    const latest = [...this.latest(uid).slice(1 - maxRefusalsPerUid), refusal];
+    // Setting it anew moves the uid to the end, so the first is the one that has been quiet longest.
+    this.#byUid.delete(uid);
+    this.#byUid.set(uid, latest);
+    if (this.#byUid.size > maxUids) this.#byUid.delete(this.#byUid.keys().next().value as number);
+    this.#listener?.(refusal, uid, error);
+  }
+
+  /** Oldest first. */
+  latest(uid: number): readonly Refusal[] {
+    return this.#byUid.get(uid) ?? [];
+  }
+}

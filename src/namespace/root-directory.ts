@@ -1,0 +1,41 @@
+import { hasCode, JournalError } from "../journal/errors.js";
+import { isJournalId } from "../journal/ids.js";
+import { searchPages } from "../journal/search.js";
+import { JournalDirectory } from "./journal-directory.js";
+import { childPlace, type DirectoryEntry, type DirectoryNode, type Node, type NodeStat, type Place } from "./node.js";
+import { rootNames } from "./tree.js";
+
+export class RootDirectory implements DirectoryNode {
+  readonly kind = "directory";
+  readonly #place: Place;
+
+  constructor(place: Place) {
+    this.#place = place;
+  }
+
+  async stat(): Promise<NodeStat> {
+    return { size: 0, modifiedMs: this.#place.shared.startedAtMs };
+  }
+
+  child(name: string): Node | undefined {
+    const file = rootNames.child(this.#place, name);
+    return file ?? (isJournalId(name) ? new JournalDirectory(childPlace(this.#place, name), name) : undefined);
+  }
+
+  async *list(): AsyncIterable<DirectoryEntry[]> {
+    yield rootNames.list(this.#place);
+    try {
+      for await (const matches of searchPages(this.#place.api, {})) {
+        yield matches.map((match) => ({ name: match.journal_id, kind: "directory" }));
+      }
+    } catch (error) {
+      // A caller who may not find journals still sees `help`.
+      if (!hasCode(error, "forbidden")) throw error;
+    }
+  }
+
+  async makeDirectory(name: string): Promise<void> {
+    const journal = await this.#place.api.createJournal({ journal_id: name });
+    if (journal.idempotent) throw new JournalError("conflict", `journal ${name} exists already`);
+  }
+}
