@@ -74,7 +74,12 @@ export class ChainVerifier {
     } catch {
       // Reported below, like any other document that is not this journal's.
     }
-    if (document?.journal_id === this.#origin.journalId && document.tenant_id === this.#origin.tenantId) return document;
-    throw new DamageFound("modified", seq, `${seq === 0 ? "the genesis document" : `entry ${seq}`} is not from this journal`);
+    if (document?.journal_id === this.#origin.journalId && document.tenant_id === this.#origin.tenantId)
+      return document;
+    throw new DamageFound(
+      "modified",
+      seq,
+      `${seq === 0 ? "the genesis document" : `entry ${seq}`} is not from this journal`,
+    );
   }
 }

@@ -52,7 +52,10 @@ export function normalizeEntry(entry: Json): EntryDraft {
   if (!isJsonObject(entry)) throw invalid('an entry must be a JSON object, such as {"type":"note"}');
   const type = normalizeType(entry.type);
   if (type.startsWith(controlTypePrefix)) throw invalid(`types under ${controlTypePrefix} are reserved for journalfs`);
-  if (optionalList(entry.artifacts, "artifacts").length + optionalList(entry.artifact_refs, "artifact_refs").length > 0) {
+  if (
+    optionalList(entry.artifacts, "artifacts").length + optionalList(entry.artifact_refs, "artifact_refs").length >
+    0
+  ) {
     throw new JournalError("validation_failed", "the entry refers to an artifact that does not exist");
   }
   const summary = canonicalJson(gatherSummary(entry));
@@ -61,7 +64,9 @@ export function normalizeEntry(entry: Json): EntryDraft {
     type,
     schemaVersion: normalizeSchemaVersion(entry.schema_version),
     status: isBlank(entry.status) ? null : normalizeStatus(entry.status),
-    occurredMs: isBlank(entry.occurred_at) ? null : parseTime(requireString(entry.occurred_at, "occurred_at"), "occurred_at"),
+    occurredMs: isBlank(entry.occurred_at)
+      ? null
+      : parseTime(requireString(entry.occurred_at, "occurred_at"), "occurred_at"),
     actor: normalizeActor(entry.actor),
     source: isBlank(entry.source) ? null : normalizeSource(entry.source),
     parentEntryId: optionalText(entry.parent_entry_id, "parent_entry_id", 64),

@@ -48,3 +48,11 @@ export function hasCode(error: unknown, ...codes: ErrorCode[]): error is Journal
 export function quote(text: string): string {
   return JSON.stringify(text.length > 80 ? `${text.slice(0, 80)}…` : text);
 }
+
+export function closedError(journalId: string): JournalError {
+  return new JournalError("journal_closed", `journal ${journalId} is closed and takes no more entries`);
+}
+
+export function notFoundError(journalId: string): JournalError {
+  return new JournalError("not_found", `there is no journal ${quote(journalId)}`);
+}

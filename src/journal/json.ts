@@ -139,11 +139,15 @@ class JsonParser {
         end++;
       } else if (!(code >= 0x20)) {
         this.#position = end;
-        throw this.#expected(end < text.length ? "an escape such as \\t in place of a control character" : "a closing quote");
+        throw this.#expected(
+          end < text.length ? "an escape such as \\t in place of a control character" : "a closing quote",
+        );
       }
     }
     try {
-      const value = hasEscapes ? (JSON.parse(text.slice(start, end + 1)) as string).toWellFormed() : text.slice(start + 1, end);
+      const value = hasEscapes
+        ? (JSON.parse(text.slice(start, end + 1)) as string).toWellFormed()
+        : text.slice(start + 1, end);
       this.#position = end + 1;
       return value;
     } catch {

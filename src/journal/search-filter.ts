@@ -32,7 +32,9 @@ export interface SearchFilter {
 /** Durations count back from `nowMs`. */
 export function normalizeSearchQuery(query: SearchQuery, nowMs: number): SearchFilter {
   const time = (what: string) => (text: string) =>
-    isDuration(text) ? nowMs - parseDuration(text, what) : parseTime(text, `${what} (a time, or a duration such as 1h30m)`);
+    isDuration(text)
+      ? nowMs - parseDuration(text, what)
+      : parseTime(text, `${what} (a time, or a duration such as 1h30m)`);
   try {
     const subjects = normalizeSubjects(query.subject);
     const includeEntry = given(query.include, checkInclude) ?? false;
@@ -47,7 +49,8 @@ export function normalizeSearchQuery(query: SearchQuery, nowMs: number): SearchF
       occurredSinceMs: given(query.occurred_since, time("occurred_since")),
       occurredUntilMs: given(query.occurred_until, time("occurred_until")),
     };
-    const asksForEntries = includeEntry || subjects.length > 0 || Object.values(entryFilters).some((value) => value !== undefined);
+    const asksForEntries =
+      includeEntry || subjects.length > 0 || Object.values(entryFilters).some((value) => value !== undefined);
     return {
       ...entryFilters,
       matches: asksForEntries ? "entries" : "journals",

@@ -56,7 +56,7 @@ export type Match = JournalMatch | EntryMatch;
 export interface SearchPage {
   /** Newest first. */
   matches: Match[];
-  /** Null when no match follows. */
+  /** Null at the end of the results. The page that it leads to may be empty. */
   nextCursor: string | null;
 }
 

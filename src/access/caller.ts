@@ -1,0 +1,54 @@
+import type { Identity, Source } from "../journal/api.js";
+import { JournalError, notFoundError } from "../journal/errors.js";
+
+export const permissions = [
+  "journal:create",
+  "journal:append",
+  "journal:read",
+  "journal:find",
+  "journal:verify",
+  "journal:seal",
+  "journal:artifact:write",
+  "journal:source:gateway_observed",
+  "journal:source:server_observed",
+  "journal:source:imported",
+  "journal:admin",
+] as const;
+export type Permission = (typeof permissions)[number];
+
+export interface Grant {
+  permissions: readonly Permission[];
+  /** When set, no other journal exists for the caller. */
+  journalIds?: readonly string[] | undefined;
+}
+
+export interface Caller {
+  tenantId: string;
+  writer: Identity;
+  grant: Grant;
+}
+
+export const defaultTenant = "local";
+
+/** What a mount may do unless it is told otherwise: everything ordinary. */
+export const ordinaryGrant: Grant = {
+  permissions: permissions.filter((name) => name !== "journal:admin" && !name.startsWith("journal:source:")),
+};
+
+export function holds(grant: Grant, permission: Permission): boolean {
+  return grant.permissions.includes(permission) || grant.permissions.includes("journal:admin");
+}
+
+/** Any one of `sufficient` will do. */
+export function requirePermission(grant: Grant, ...sufficient: Permission[]): void {
+  if (sufficient.some((permission) => holds(grant, permission))) return;
+  throw new JournalError("forbidden", `this needs the permission ${sufficient.join(" or ")}`);
+}
+
+export function requireSource(grant: Grant, source: Source): void {
+  if (source !== "self_reported") requirePermission(grant, `journal:source:${source}`);
+}
+
+export function requireVisible(grant: Grant, journalId: string): void {
+  if (grant.journalIds && !grant.journalIds.includes(journalId)) throw notFoundError(journalId);
+}

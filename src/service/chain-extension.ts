@@ -1,0 +1,80 @@
+import type { Identity, Source } from "../journal/api.js";
+import type { EntryDraft } from "../journal/entry-draft.js";
+import { serializeEntry } from "../journal/entry-line.js";
+import { entryIdsAt } from "../journal/ids.js";
+import { formatTime } from "../journal/time.js";
+import type { EntryRows } from "../store/entry-rows.js";
+import { advanceHead, type JournalState } from "../store/journal-rows.js";
+import type { Query } from "../store/query.js";
+
+/** The entries that one commit adds to one journal, worked out from a head that the commit then checks. */
+export class ChainExtension {
+  /** The journal as it will be after the commit. */
+  readonly next: JournalState;
+  readonly observedMs: number;
+  readonly #base: JournalState;
+  readonly #rows: EntryRows;
+  readonly #nextEntryId: () => string;
+
+  constructor(base: JournalState, rows: EntryRows) {
+    this.#base = base;
+    this.#rows = rows;
+    this.next = { ...base };
+    // A clock that steps back must not reorder a journal.
+    this.observedMs = Math.max(Date.now(), base.updated_at);
+    this.#nextEntryId = entryIdsAt(this.observedMs);
+  }
+
+  get isEmpty(): boolean {
+    return this.next.head_seq === this.#base.head_seq;
+  }
+
+  add(drafts: readonly EntryDraft[], writer: Identity, source: Source): void {
+    const { next, observedMs } = this;
+    const observedAt = formatTime(observedMs);
+    const defaultActor = journalActor(next) ?? writer;
+    for (const draft of drafts) {
+      const seq = next.head_seq + 1;
+      const actor = draft.actor ?? defaultActor;
+      const { line, entryHash } = serializeEntry(draft, {
+        tenantId: next.tenant_id,
+        journalId: next.journal_id,
+        seq,
+        entryId: this.#nextEntryId(),
+        observedAt,
+        occurredAt: draft.occurredMs === null ? observedAt : formatTime(draft.occurredMs),
+        actor,
+        writer,
+        source,
+        prevHash: next.head_hash,
+      });
+      next.head_seq = seq;
+      next.head_hash = entryHash;
+      next.size_bytes += Buffer.byteLength(line);
+      const { type, status, correlationId, parentEntryId, subjects } = draft;
+      const occurredMs = draft.occurredMs ?? observedMs;
+      const fields = {
+        seq,
+        observedMs,
+        occurredMs,
+        type,
+        status,
+        actor,
+        source,
+        correlationId,
+        parentEntryId,
+        subjects,
+      };
+      this.#rows.add(next, fields, line, next.size_bytes);
+    }
+    next.updated_at = observedMs;
+  }
+
+  headWrite(): Query {
+    return advanceHead({ ...this.next, expected_hash: this.#base.head_hash });
+  }
+}
+
+export function journalActor({ actor_type: type, actor_id: id }: JournalState): Identity | null {
+  return type === null || id === null ? null : { id, type };
+}

@@ -1,0 +1,48 @@
+import type { Identity, LabelChange } from "../journal/api.js";
+import { applyLabelDifference, closeType, controlDraft, labelType } from "../journal/control.js";
+import { closedError } from "../journal/errors.js";
+import { requireObject } from "../journal/fields.js";
+import { checkLabelCount, normalizeLabels, withoutLabels } from "../journal/label.js";
+import type { Database } from "../store/database.js";
+import { EntryRows } from "../store/entry-rows.js";
+import { type JournalState, lockState } from "../store/journal-rows.js";
+import { labelWrites, readLabels } from "../store/label-rows.js";
+import { ChainExtension } from "./chain-extension.js";
+
+// Each change is an entry and its effect in one transaction, so the chain explains the journal's state.
+
+export function closeJournal(database: Database, journalKey: number, writer: Identity): Promise<JournalState> {
+  return database.transaction(async (session) => {
+    const state = await lockState(session, journalKey);
+    if (state.closed_at !== null) return state;
+    const rows = new EntryRows();
+    const extension = new ChainExtension(state, rows);
+    extension.add([controlDraft(closeType, null)], writer, "server_observed");
+    extension.next.closed_at = extension.observedMs;
+    await session.write([extension.headWrite(), ...rows.inserts()]);
+    return extension.next;
+  });
+}
+
+export function changeLabels(
+  database: Database,
+  journalKey: number,
+  writer: Identity,
+  change: LabelChange,
+): Promise<JournalState> {
+  const { add, remove } = requireObject(change, "a label change", ["add", "remove"]);
+  const wanted = { added: normalizeLabels(add), removed: normalizeLabels(remove) };
+  return database.transaction(async (session) => {
+    const state = await lockState(session, journalKey);
+    if (state.closed_at !== null) throw closedError(state.journal_id);
+    const before = await readLabels(session, journalKey);
+    const after = checkLabelCount(applyLabelDifference(before, wanted));
+    const difference = { added: withoutLabels(after, before), removed: withoutLabels(before, after) };
+    if (difference.added.length + difference.removed.length === 0) return state;
+    const rows = new EntryRows();
+    const extension = new ChainExtension(state, rows);
+    extension.add([controlDraft(labelType, difference)], writer, "server_observed");
+    await session.write([extension.headWrite(), ...rows.inserts(), ...labelWrites(state, difference)]);
+    return extension.next;
+  });
+}

@@ -1,0 +1,81 @@
+import type { AppendResult } from "../journal/api.js";
+import { closedError, JournalError, quote } from "../journal/errors.js";
+import type { Write } from "../store/database.js";
+import { EntryRows } from "../store/entry-rows.js";
+import type { JournalState } from "../store/journal-rows.js";
+import { insertRequests, type RequestRow } from "../store/request-rows.js";
+import { ChainExtension } from "./chain-extension.js";
+
+import type { PreparedAppend } from "./prepare-append.js";
+
+export interface QueuedAppend extends PreparedAppend {
+  journalKey: number;
+}
+
+/** A request that was committed before, with the head that it left. */
+export interface KnownRequest extends RequestRow {
+  head_hash: string;
+}
+
+export interface GroupPlan {
+  writes: Write[];
+  /** One for each request, in order. They hold only once the writes are committed. */
+  outcomes: (AppendResult | JournalError)[];
+  states: JournalState[];
+}
+
+/** Decides each request of a group on its own, given the journals' heads and the keys already used. */
+export function planGroup(
+  group: readonly QueuedAppend[],
+  states: readonly JournalState[],
+  known: readonly KnownRequest[],
+): GroupPlan {
+  const rows = new EntryRows();
+  const extensions = new Map(states.map((state) => [state.journal_key, new ChainExtension(state, rows)]));
+  const requests = new Map(known.map((request) => [`${request.journal_key} ${request.append_id}`, request]));
+  const added: KnownRequest[] = [];
+
+  const outcomes = group.map((append) => {
+    const extension = extensions.get(append.journalKey) as ChainExtension;
+    const journal = extension.next;
+    const name = `${append.journalKey} ${append.key}`;
+    // A replay is answered first: its entries were accepted before any close.
+    const earlier = requests.get(name);
+    if (earlier?.request_hash === append.requestHash) return resultOf(journal, earlier, true);
+    if (earlier)
+      return new JournalError("conflict", `idempotency key ${quote(append.key)} was used for a different request`);
+    if (journal.closed_at !== null) return closedError(journal.journal_id);
+
+    extension.add(append.drafts, append.writer, append.source);
+    const request = {
+      append_id: append.key,
+      journal_key: append.journalKey,
+      request_hash: append.requestHash,
+      first_seq: journal.head_seq - append.drafts.length + 1,
+      last_seq: journal.head_seq,
+      created_at: extension.observedMs,
+      head_hash: journal.head_hash,
+    };
+    requests.set(name, request);
+    added.push(request);
+    return resultOf(journal, request, false);
+  });
+
+  // Heads go first and in key order: they take the locks, and fail before any other work is done.
+  const all = [...extensions.values()].sort((a, b) => a.next.journal_key - b.next.journal_key);
+  const heads = all.filter((extension) => !extension.isEmpty).map((extension) => extension.headWrite());
+  const writes = added.length === 0 ? [] : [...heads, insertRequests(added), ...rows.inserts()];
+  return { writes, outcomes, states: all.map((extension) => extension.next) };
+}
+
+function resultOf(journal: JournalState, request: KnownRequest, idempotent: boolean): AppendResult {
+  return {
+    journal_id: journal.journal_id,
+    append_id: request.append_id,
+    first_seq: request.first_seq,
+    last_seq: request.last_seq,
+    count: request.last_seq - request.first_seq + 1,
+    head_hash: request.head_hash,
+    idempotent,
+  };
+}

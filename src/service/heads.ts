@@ -1,0 +1,125 @@
+import type { Head } from "../journal/api.js";
+import { notFoundError } from "../journal/errors.js";
+import { isJournalId } from "../journal/ids.js";
+import { formatTime } from "../journal/time.js";
+import type { Reader } from "../store/database.js";
+import { findState, findStates, type JournalName, type JournalState } from "../store/journal-rows.js";
+
+const maxRememberedJournals = 10_000;
+/** How often followers look for commits by other processes. */
+const pollIntervalMs = 15;
+
+interface Waiter {
+  afterSeq: number;
+  settle(outcome: JournalState | Error): void;
+}
+
+/** The heads of journals as this process last saw them, and the followers who wait for them to move. */
+export class Heads {
+  readonly #reader: Reader;
+  readonly #byKey = new Map<number, JournalState>();
+  readonly #keysByName = new Map<string, number>();
+  readonly #waiters = new Map<number, Set<Waiter>>();
+  #pollTimer: NodeJS.Timeout | undefined;
+
+  constructor(reader: Reader) {
+    this.#reader = reader;
+  }
+
+  /** Asks the store. */
+  async read(name: JournalName): Promise<JournalState> {
+    const state = isJournalId(name.journalId) ? await findState(this.#reader, name) : undefined;
+    if (!state) throw notFoundError(name.journalId);
+    // A read that overlapped a commit may be the older of the two, so it never replaces what is known.
+    if (!this.#byKey.has(state.journal_key)) this.#remember(state);
+    return state;
+  }
+
+  async keyOf(name: JournalName): Promise<number> {
+    return this.#keysByName.get(`${name.tenantId}/${name.journalId}`) ?? (await this.read(name)).journal_key;
+  }
+
+  /** Possibly out of date. */
+  remembered(journalKey: number): JournalState | undefined {
+    return this.#byKey.get(journalKey);
+  }
+
+  /** Announces a commit. */
+  publish(state: JournalState): void {
+    this.#remember(state);
+    this.#wake(state);
+  }
+
+  async waitPast(name: JournalName, afterSeq: number, signal?: AbortSignal): Promise<JournalState> {
+    const state = await this.read(name);
+    signal?.throwIfAborted();
+    if (isPast(state, afterSeq)) return state;
+    return new Promise((resolve, reject) => {
+      const waiters = this.#waiters.get(state.journal_key) ?? new Set();
+      const abort = (): void => waiter.settle(signal?.reason);
+      const waiter: Waiter = {
+        afterSeq,
+        settle: (outcome) => {
+          signal?.removeEventListener("abort", abort);
+          waiters.delete(waiter);
+          if (waiters.size === 0) this.#waiters.delete(state.journal_key);
+          if (signal?.aborted || outcome instanceof Error) reject(outcome);
+          else resolve(outcome);
+        },
+      };
+      signal?.addEventListener("abort", abort);
+      this.#waiters.set(state.journal_key, waiters.add(waiter));
+      this.#pollTimer ??= setTimeout(() => this.#poll(), pollIntervalMs);
+    });
+  }
+
+  /** Ends every wait with `error`. */
+  failWaiters(error: Error): void {
+    for (const waiters of this.#waiters.values()) {
+      for (const waiter of waiters) waiter.settle(error);
+    }
+  }
+
+  async #poll(): Promise<void> {
+    try {
+      if (this.#waiters.size > 0) {
+        for (const state of await findStates(this.#reader, [...this.#waiters.keys()])) this.#wake(state);
+      }
+    } catch (error) {
+      this.failWaiters(error as Error);
+    }
+    this.#pollTimer = this.#waiters.size > 0 ? setTimeout(() => this.#poll(), pollIntervalMs) : undefined;
+  }
+
+  #wake(state: JournalState): void {
+    for (const waiter of this.#waiters.get(state.journal_key) ?? []) {
+      if (isPast(state, waiter.afterSeq)) waiter.settle(state);
+    }
+  }
+
+  #remember(state: JournalState): void {
+    if (!this.#byKey.has(state.journal_key)) {
+      if (this.#byKey.size >= maxRememberedJournals) {
+        this.#byKey.clear();
+        this.#keysByName.clear();
+      }
+      this.#keysByName.set(`${state.tenant_id}/${state.journal_id}`, state.journal_key);
+    }
+    this.#byKey.set(state.journal_key, state);
+  }
+}
+
+function isPast(state: JournalState, afterSeq: number): boolean {
+  return state.head_seq > afterSeq || state.closed_at !== null;
+}
+
+export function headOf(state: JournalState): Head {
+  return {
+    seq: state.head_seq,
+    head_hash: state.head_hash,
+    closed: state.closed_at !== null,
+    size_bytes: state.size_bytes,
+    created_at: formatTime(state.created_at),
+    updated_at: formatTime(state.updated_at),
+  };
+}

@@ -1,0 +1,70 @@
+import type { CreatedJournal, Identity, Journal, Label } from "../journal/api.js";
+import { JournalError, notFoundError } from "../journal/errors.js";
+import { buildGenesis, type JournalDraft } from "../journal/genesis.js";
+import { canonicalDocument, sha256 } from "../journal/hashing.js";
+import { isJournalId } from "../journal/ids.js";
+import { labelsToMeta } from "../journal/label.js";
+import { formatTime } from "../journal/time.js";
+import { type Database, type Reader, type Session, WriteConflict } from "../store/database.js";
+import { findJournal, insertJournal, type JournalName, type JournalRow } from "../store/journal-rows.js";
+import { labelWrites, readLabels } from "../store/label-rows.js";
+import { journalActor } from "./chain-extension.js";
+
+export async function createJournal(
+  database: Database,
+  tenantId: string,
+  writer: Identity,
+  draft: JournalDraft,
+): Promise<CreatedJournal> {
+  const name = { tenantId, journalId: draft.journal_id };
+  const createHash = sha256(canonicalDocument(draft));
+  const genesis = buildGenesis(draft, tenantId, writer, Date.now());
+  const genesisBytes = Buffer.from(canonicalDocument(genesis));
+  const genesisHash = sha256(genesisBytes);
+
+  const findOrInsert = async (session: Session): Promise<{ row: JournalRow; idempotent: boolean }> => {
+    const existing = await findJournal(session, name);
+    if (existing) return { row: existing, idempotent: true };
+    await session.run(insertJournal({ genesis, genesisBytes, genesisHash, createHash }));
+    const row = await requireJournal(session, name);
+    await session.write(labelWrites(row, { added: draft.labels, removed: [] }));
+    return { row, idempotent: false };
+  };
+  const { row, idempotent } = await database.transaction(findOrInsert).catch((error) => {
+    // Another daemon took the id between our look and our insert.
+    if (error instanceof WriteConflict) return database.transaction(findOrInsert);
+    throw error;
+  });
+  if (row.create_hash !== createHash) {
+    throw new JournalError("conflict", `journal ${draft.journal_id} exists already, with other metadata`);
+  }
+  // The caller's own labels: one who may only create must not learn of later ones.
+  return { ...journalOf(row, draft.labels), idempotent };
+}
+
+export async function requireJournal(reader: Reader, name: JournalName): Promise<JournalRow> {
+  const row = isJournalId(name.journalId) ? await findJournal(reader, name) : undefined;
+  if (!row) throw notFoundError(name.journalId);
+  return row;
+}
+
+export async function describeJournal(reader: Reader, name: JournalName): Promise<Journal> {
+  const row = await requireJournal(reader, name);
+  return journalOf(row, await readLabels(reader, row.journal_key));
+}
+
+function journalOf(row: JournalRow, labels: Label[]): Journal {
+  return {
+    tenant_id: row.tenant_id,
+    journal_id: row.journal_id,
+    kind: row.kind,
+    title: row.title,
+    actor: journalActor(row),
+    labels,
+    meta: labelsToMeta(labels),
+    created_at: formatTime(row.created_at),
+    closed_at: row.closed_at === null ? null : formatTime(row.closed_at),
+    genesis_hash: row.genesis_hash,
+    genesis: row.genesis.toString(),
+  };
+}

@@ -1,0 +1,75 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Label } from "../journal/api.js";
+import { closeType, labelsAfter, labelType } from "../journal/control.js";
+import type { Entry } from "../journal/entry-line.js";
+import type { Genesis } from "../journal/genesis.js";
+import type { Damage } from "../journal/verdict.js";
+import { type AuditPage, firstMismatch } from "../store/audit-reads.js";
+import { EntryRows, indexedFieldsOf } from "../store/entry-rows.js";
+import { genesisColumns, type JournalRow } from "../store/journal-rows.js";
+import { type LabelRow, labelRow } from "../store/label-rows.js";
+
+/** Works out what the derived rows should be from verified entries, and keeps the first difference. */
+export class ProjectionCheck {
+  damage: Damage | undefined;
+  readonly #journal: JournalRow;
+  #rows = new EntryRows();
+  #labels: Label[];
+  #labelsSeq = 0;
+  #sizeBytes = 0;
+  #updatedAt: string;
+  #closedAt: number | null = null;
+
+  constructor(journal: JournalRow, genesis: Genesis) {
+    this.#journal = journal;
+    this.#labels = genesis.labels;
+    this.#updatedAt = genesis.created_at;
+    this.#compareColumns(genesisColumns(genesis), 0);
+  }
+
+  addEntry(entry: Entry, line: Buffer): void {
+    if (this.damage) return;
+    this.#sizeBytes += line.length;
+    this.#updatedAt = entry.observed_at;
+    try {
+      this.#rows.add(this.#journal, indexedFieldsOf(entry), line, this.#sizeBytes);
+      this.#labels = labelsAfter(this.#labels, entry);
+    } catch {
+      this.report(entry.seq, `entry ${entry.seq} lacks members that every entry has`);
+    }
+    if (entry.type === labelType) this.#labelsSeq = entry.seq;
+    if (entry.type === closeType) this.#closedAt = Date.parse(entry.observed_at);
+  }
+
+  /** After the entries of `page` were added. */
+  endPage(page: AuditPage): void {
+    const mismatch = this.damage ? undefined : firstMismatch(page, this.#rows);
+    if (mismatch) this.report(mismatch.seq, `the ${mismatch.what} of entry ${mismatch.seq} differ from the entry`);
+    this.#rows = new EntryRows();
+  }
+
+  /** After the last entry. */
+  end(storedLabels: readonly LabelRow[]): void {
+    const byHash = (rows: readonly LabelRow[]) => new Map(rows.map((row) => [row.label_hash, { ...row }]));
+    if (!isDeepStrictEqual(byHash(storedLabels), byHash(this.#labels.map((label) => labelRow(this.#journal, label))))) {
+      this.report(this.#labelsSeq, "the label rows differ from the labels that the chain records");
+    }
+    const expected = {
+      size_bytes: this.#sizeBytes,
+      updated_at: Date.parse(this.#updatedAt),
+      closed_at: this.#closedAt,
+    };
+    this.#compareColumns(expected, this.#journal.head_seq);
+  }
+
+  report(seq: number, message: string): void {
+    this.damage ??= { kind: "projection_mismatch", seq, message };
+  }
+
+  #compareColumns(expected: Partial<JournalRow>, seq: number): void {
+    for (const [column, value] of Object.entries(expected)) {
+      if (this.#journal[column as keyof JournalRow] !== value)
+        this.report(seq, `the journal's ${column} differs from what the chain records`);
+    }
+  }
+}

@@ -1,0 +1,79 @@
+import { setImmediate as yieldToLoop } from "node:timers/promises";
+import { ChainVerifier, DamageFound } from "../journal/chain-verifier.js";
+import { splitLines } from "../journal/entry-line.js";
+import { type Damage, type VerifyOptions, type VerifyResult, verifyScopes } from "../journal/verdict.js";
+import { findStrayRow, readAuditPage } from "../store/audit-reads.js";
+import type { Database, Session } from "../store/database.js";
+import { type JournalName, lockState } from "../store/journal-rows.js";
+import { selectLabelRows } from "../store/label-rows.js";
+import { requireJournal } from "./journals.js";
+import { ProjectionCheck } from "./projection-check.js";
+
+/** Checks a journal up to the head that it has now, a page at a time, so appends go on meanwhile. */
+export async function verifyJournal(
+  database: Database,
+  name: JournalName,
+  options: VerifyOptions,
+): Promise<VerifyResult> {
+  const scopes = options.scopes ?? verifyScopes;
+  const { journal, labelRows, strayEntry, straySubject } = await database.transaction((session) =>
+    snapshot(session, name),
+  );
+  const chain = new ChainVerifier({ ...name, genesis: journal.genesis, genesisHash: journal.genesis_hash });
+  let projection: ProjectionCheck | undefined;
+  let chainDamage: Damage | undefined;
+  try {
+    const genesis = chain.checkGenesis();
+    if (scopes.includes("projection")) projection = new ProjectionCheck(journal, genesis);
+    for (let afterSeq = 0, offset = 0; afterSeq < journal.head_seq; ) {
+      const page = await readAuditPage(
+        database,
+        { journalKey: journal.journal_key, afterSeq, lastSeq: journal.head_seq },
+        offset,
+      );
+      if (!page) break;
+      for (const line of splitLines(page.lines)) {
+        const entry = chain.checkLine(line);
+        projection?.addEntry(entry, line);
+      }
+      projection?.endPage(page);
+      afterSeq = page.lastSeq;
+      offset += page.lines.length;
+      await yieldToLoop();
+      options.signal?.throwIfAborted();
+    }
+    chain.checkEnd(journal.head_seq, journal.head_hash);
+    if (strayEntry !== undefined)
+      throw new DamageFound("modified", strayEntry, `an entry is stored at ${strayEntry}, outside the chain`);
+    projection?.end(labelRows);
+    if (straySubject !== undefined)
+      projection?.report(straySubject, `a subject row names entry ${straySubject}, which does not exist`);
+  } catch (error) {
+    if (!(error instanceof DamageFound)) throw error;
+    chainDamage = error.damage;
+  }
+
+  const problems = [chainDamage, projection?.damage].filter((damage) => damage !== undefined);
+  return {
+    ok: problems.length === 0,
+    journal_id: name.journalId,
+    entries: chain.seq,
+    head_hash: chain.headHash,
+    hash_chain_ok: !chainDamage,
+    // Past a break in the chain there is nothing to compare the projections with.
+    ...(projection && (projection.damage || !chainDamage) && { projection_ok: !projection.damage }),
+    ...(problems.length > 0 && { problems }),
+  };
+}
+
+/** What appends change, read under their lock. Entries up to this head never change. */
+async function snapshot(session: Session, name: JournalName) {
+  const row = await requireJournal(session, name);
+  const journal = { ...row, ...(await lockState(session, row.journal_key)) };
+  return {
+    journal,
+    labelRows: await session.all(selectLabelRows({ journalKey: journal.journal_key })),
+    strayEntry: await findStrayRow(session, "journal_entries", journal.journal_key, journal.head_seq),
+    straySubject: await findStrayRow(session, "journal_entry_subjects", journal.journal_key, journal.head_seq),
+  };
+}

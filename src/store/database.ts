@@ -1,0 +1,93 @@
+import type { RawBuilder } from "kysely";
+import { retrying } from "../journal/retry.js";
+import type { Query } from "./query.js";
+
+/** Rows for one table, which each driver inserts in its own fastest way. */
+export interface BulkInsert {
+  table: string;
+  columns: readonly string[];
+  rows: readonly (readonly unknown[])[];
+}
+
+export type Write = Query | BulkInsert;
+
+/** A write broke a key or a guard: another process got there first. */
+export class WriteConflict extends Error {}
+
+/** The SQL that differs between databases. */
+export interface Dialect {
+  name: "sqlite" | "mysql";
+  /** Ends a select whose rows must stay as they are until the transaction ends. */
+  lockRows: RawBuilder<unknown>;
+  /** Follows a table's alias. With no name it means the primary key. */
+  useIndex(name?: string): RawBuilder<unknown>;
+  /** Aggregates a value of each row into one buffer, which costs far less than fetching the rows. */
+  joined(value: RawBuilder<unknown>, order: RawBuilder<unknown>): RawBuilder<Buffer | null>;
+}
+
+export interface Reader {
+  readonly dialect: Dialect;
+  all<Row>(query: Query<Row>): Promise<Row[]>;
+}
+
+/** Failures are `JournalError`s that hold no driver text, or `WriteConflict`. */
+export interface Session extends Reader {
+  /** Resolves to the number of rows matched. */
+  run(query: Query): Promise<number>;
+  /** All of the writes or none, in order. */
+  write(writes: readonly Write[]): Promise<void>;
+}
+
+export interface MigrationSession extends Reader {
+  runScript(script: string): Promise<void>;
+}
+
+/** What a dialect file provides. It tries everything once. */
+export interface Driver extends Reader {
+  /** Where the data is, without any password. */
+  readonly description: string;
+  /** How many commits are worth running at once. */
+  readonly commitLanes: number;
+  write(writes: readonly Write[]): Promise<void>;
+  transaction<Result>(work: (session: Session) => Promise<Result>): Promise<Result>;
+  /** Runs `work` while no other process migrates. */
+  withMigrationLock(work: (session: MigrationSession) => Promise<void>): Promise<void>;
+  close(): Promise<void>;
+}
+
+export const defaultStoreDeadlineMs = 20_000;
+
+/** A driver, with retries for a busy or briefly absent database. */
+export class Database implements Reader {
+  readonly driver: Driver;
+  readonly dialect: Dialect;
+  readonly #deadlineMs: number;
+
+  constructor(driver: Driver, deadlineMs: number = defaultStoreDeadlineMs) {
+    this.driver = driver;
+    this.dialect = driver.dialect;
+    this.#deadlineMs = deadlineMs;
+  }
+
+  all<Row>(query: Query<Row>): Promise<Row[]> {
+    return this.retrying(() => this.driver.all(query));
+  }
+
+  /**
+   * `work` runs again when the outcome of its commit is unknown, so it must be idempotent. It must wait
+   * for nothing but `session`: on SQLite it holds the only connection.
+   */
+  transaction<Result>(work: (session: Session) => Promise<Result>): Promise<Result> {
+    return this.retrying(() => this.driver.transaction(work));
+  }
+
+  retrying<Result>(attempt: () => Promise<Result>): Promise<Result> {
+    // SQLite's write lock has no queue, so a process that waits long between tries would starve.
+    const maxDelayMs = this.dialect.name === "sqlite" ? 4 : 250;
+    return retrying({ deadlineMs: this.#deadlineMs, firstDelayMs: 1, maxDelayMs }, attempt);
+  }
+}
+
+export async function first<Row>(reader: Reader, query: Query<Row>): Promise<Row | undefined> {
+  return (await reader.all(query))[0];
+}

@@ -1,0 +1,94 @@
+import { hash } from "node:crypto";
+import type { Identity, Source } from "../journal/api.js";
+import type { Entry } from "../journal/entry-line.js";
+import { actorName } from "../journal/fields.js";
+import type { BulkInsert } from "./database.js";
+import type { JournalState } from "./journal-rows.js";
+
+/** The part of an entry that searches use. */
+export interface IndexedFields {
+  seq: number;
+  observedMs: number;
+  occurredMs: number;
+  type: string;
+  status: string | null;
+  actor: Identity;
+  source: Source;
+  correlationId: string | null;
+  parentEntryId: string | null;
+  subjects: readonly string[];
+}
+
+export function indexedFieldsOf(entry: Entry): IndexedFields {
+  const observedMs = Date.parse(entry.observed_at);
+  return {
+    seq: entry.seq,
+    observedMs,
+    occurredMs: entry.occurred_at === entry.observed_at ? observedMs : Date.parse(entry.occurred_at),
+    type: entry.type,
+    status: entry.status,
+    actor: entry.actor,
+    source: entry.source,
+    correlationId: entry.correlation_id,
+    parentEntryId: entry.parent_entry_id,
+    subjects: entry.subjects,
+  };
+}
+
+/** 48 bits keep the index small. A search also looks for the subject in the line, so a collision does no harm. */
+export function subjectHash(tenantId: string, subject: string): number {
+  return Number.parseInt(hash("sha256", `${tenantId}\0${subject}`).slice(0, 12), 16);
+}
+
+export const entryColumns = [
+  "journal_key",
+  "seq",
+  "end_offset",
+  "tenant_id",
+  "observed_at",
+  "occurred_at",
+  "type",
+  "status",
+  "actor",
+  "source",
+  "correlation_id",
+  "parent_entry_id",
+  "line",
+] as const;
+export const subjectColumns = ["journal_key", "seq", "subject_hash", "observed_at"] as const;
+
+/** The rows that entries become. Appends write them, and verification compares them with what is stored. */
+export class EntryRows {
+  readonly entries: unknown[][] = [];
+  readonly subjects: number[][] = [];
+
+  add(journal: JournalState, fields: IndexedFields, line: string | Buffer, endOffset: number): void {
+    const { journal_key: journalKey, tenant_id: tenantId } = journal;
+    this.entries.push([
+      journalKey,
+      fields.seq,
+      endOffset,
+      tenantId,
+      fields.observedMs,
+      fields.occurredMs,
+      fields.type,
+      fields.status,
+      actorName(fields.actor),
+      fields.source,
+      fields.correlationId,
+      fields.parentEntryId,
+      line,
+    ]);
+    const hashes = fields.subjects.map((subject) => subjectHash(tenantId, subject)).sort((a, b) => a - b);
+    hashes.forEach((value, index) => {
+      if (value !== hashes[index - 1]) this.subjects.push([journalKey, fields.seq, value, fields.observedMs]);
+    });
+  }
+
+  inserts(): BulkInsert[] {
+    return [
+      { table: "journal_entries", columns: entryColumns, rows: this.entries },
+      { table: "journal_entry_subjects", columns: subjectColumns, rows: this.subjects },
+    ].filter((insert) => insert.rows.length > 0);
+  }
+}

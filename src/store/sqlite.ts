@@ -1,0 +1,169 @@
+import { accessSync, appendFileSync, constants, existsSync, mkdirSync } from "node:fs";
+import { dirname } from "node:path";
+import Sqlite from "better-sqlite3";
+import { sql } from "kysely";
+import { JournalError } from "../journal/errors.js";
+import {
+  type Dialect,
+  type Driver,
+  type MigrationSession,
+  type Session,
+  type Write,
+  WriteConflict,
+} from "./database.js";
+import type { Query } from "./query.js";
+
+const maxCachedStatements = 256;
+
+const dialect: Dialect = {
+  name: "sqlite",
+  // BEGIN IMMEDIATE has locked everything already.
+  lockRows: sql``,
+  useIndex: (name) => (name ? sql`indexed by ${sql.id(name)}` : sql``),
+  joined: (value, order) => sql`cast(group_concat(${value}, '' order by ${order}) as blob)`,
+};
+
+const settings = `
+  pragma journal_mode = wal;
+  -- Anything less can lose acknowledged commits at a power failure.
+  pragma synchronous = full;
+  pragma cache_size = -32000;
+  pragma wal_autocheckpoint = 4000;
+  pragma journal_size_limit = 67108864;
+`;
+
+/** One connection, used on the event loop: a hop to another thread would cost as much as a small commit. */
+export class SqliteDriver implements Driver {
+  readonly dialect: Dialect = dialect;
+  readonly commitLanes: number = 1;
+  readonly description: string;
+  readonly #connection: Sqlite.Database;
+  readonly #statements = new Map<string, Sqlite.Statement>();
+  #isConfigured = false;
+  #openTransaction: Promise<unknown> | undefined;
+
+  readonly #session: Session & MigrationSession = {
+    dialect,
+    all: async (query) => this.#select(query),
+    run: async (query) => this.#prepare(query.sql).run(query.parameters).changes,
+    write: async (writes) => this.#apply(writes),
+    runScript: async (script) => void this.#connection.exec(script),
+  };
+
+  constructor(path: string) {
+    this.description = `SQLite at ${path}`;
+    try {
+      mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+      if (!existsSync(path)) appendFileSync(path, "", { mode: 0o600 });
+      // SQLite would quietly open it read-only, and keeps its log beside it.
+      for (const needed of [path, dirname(path)]) accessSync(needed, constants.W_OK);
+      // The driver's own wait for a lock would block the event loop.
+      this.#connection = new Sqlite(path, { timeout: 0 });
+    } catch (cause) {
+      const reason = (cause as NodeJS.ErrnoException).code ?? (cause as Error).message;
+      throw new Error(`cannot write the database ${path} (${reason}): fix its permissions, or name another with --db`, {
+        cause,
+      });
+    }
+  }
+
+  all<Row>(query: Query<Row>): Promise<Row[]> {
+    return this.#whenFree(() => this.#select(query));
+  }
+
+  write(writes: readonly Write[]): Promise<void> {
+    return this.#whenFree(() => {
+      this.#prepare("begin immediate").run();
+      this.#apply(writes);
+      this.#prepare("commit").run();
+    });
+  }
+
+  transaction<Result>(work: (session: Session & MigrationSession) => Promise<Result>): Promise<Result> {
+    return this.#whenFree(() => {
+      this.#prepare("begin immediate").run();
+      const done = Promise.resolve(this.#session)
+        .then(work)
+        .then((result) => {
+          this.#prepare("commit").run();
+          return result;
+        })
+        .catch((error) => this.#fail(error))
+        .finally(() => {
+          this.#openTransaction = undefined;
+        });
+      this.#openTransaction = done.catch(() => {});
+      return done;
+    });
+  }
+
+  withMigrationLock(work: (session: MigrationSession) => Promise<void>): Promise<void> {
+    return this.transaction(work);
+  }
+
+  async close(): Promise<void> {
+    while (this.#openTransaction) await this.#openTransaction;
+    this.#connection.close();
+  }
+
+  /** Waits out an open transaction, whose changes nobody else may see yet. */
+  async #whenFree<Result>(work: () => Result | Promise<Result>): Promise<Result> {
+    while (this.#openTransaction) await this.#openTransaction;
+    try {
+      // Not in the constructor, since turning to WAL can meet another process's lock and need a retry.
+      if (!this.#isConfigured) this.#connection.exec(settings);
+      this.#isConfigured = true;
+      return work();
+    } catch (error) {
+      return this.#fail(error);
+    }
+  }
+
+  #fail(error: unknown): never {
+    if (this.#connection.open && this.#connection.inTransaction) this.#connection.exec("rollback");
+    throw error instanceof Sqlite.SqliteError ? translate(error) : error;
+  }
+
+  #select<Row>(query: Query<Row>): Row[] {
+    return this.#prepare(query.sql).all(query.parameters) as Row[];
+  }
+
+  #apply(writes: readonly Write[]): void {
+    for (const write of writes) {
+      if ("sql" in write) {
+        this.#prepare(write.sql).run(write.parameters);
+        continue;
+      }
+      const insert = this.#prepare(
+        `insert into ${write.table} (${write.columns}) values (${write.columns.map(() => "?")})`,
+      );
+      for (const row of write.rows) insert.run(...row);
+    }
+  }
+
+  #prepare(text: string): Sqlite.Statement {
+    let statement = this.#statements.get(text);
+    if (!statement) {
+      if (this.#statements.size >= maxCachedStatements) this.#statements.clear();
+      statement = this.#connection.prepare(text);
+      this.#statements.set(text, statement);
+    }
+    return statement;
+  }
+}
+
+function translate(cause: Error & { code: string }): Error {
+  const is = (...codes: string[]): boolean => codes.some((code) => cause.code.startsWith(`SQLITE_${code}`));
+  if (is("CONSTRAINT")) return new WriteConflict(cause.message, { cause });
+  if (is("FULL", "IOERR_SHMSIZE")) return new JournalError("storage_full", "the store's disk is full", { cause });
+  if (is("BUSY", "LOCKED", "PROTOCOL"))
+    return new JournalError("unavailable", "another process holds the store's lock", { cause });
+  if (is("IOERR", "CANTOPEN"))
+    return new JournalError("unavailable", "the store's disk failed to read or write", { cause });
+  if (is("CORRUPT", "NOTADB")) {
+    return new JournalError("storage_inconsistency", "the store's file is damaged, or is not a journal database", {
+      cause,
+    });
+  }
+  return new JournalError("internal", "the store failed; the daemon's log has the cause", { cause });
+}
