@@ -62,6 +62,8 @@ async function serveUntilStopped(dir: string, namespace: Namespace, onMounted: (
     await onMounted();
     await Promise.race([signalled, mount.ended]);
     await mount.unmount();
+    // A connection that was aborted, as by `umount -f`, leaves its mount behind.
+    if (isAttached()) clearStaleMount(dir);
   } finally {
     if (madeFolder) removeMadeFolder(dir);
   }

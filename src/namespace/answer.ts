@@ -1,3 +1,4 @@
+import { JournalError } from "../journal/errors.js";
 import type { ByteBudget } from "./byte-budget.js";
 
 export type Pages = () => AsyncIterator<string> | Iterator<string>;
@@ -22,7 +23,12 @@ export class Answer {
   /** One read at a time. */
   async read(position: number, length: number): Promise<Buffer> {
     if (this.#failure) throw this.#failure.error;
-    if (position < this.#windowStart) this.release();
+    if (position < this.#windowStart) {
+      // A second run may give other text, so it cannot be joined to the first in mid-line.
+      if (position > 0)
+        throw new JournalError("bad_request", "a long answer can be read only forwards: pipe it from cat");
+      this.release();
+    }
     try {
       while (position >= this.#windowStart + this.#window.length) {
         this.#source ??= this.#pages();
