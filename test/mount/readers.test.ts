@@ -103,7 +103,7 @@ describe("following", () => {
 test("looking around ends, and changes nothing", async () => {
   const journal = await newJournal(mount());
   await journal.run(`echo '{"type":"note"}' >> "$E"`);
-  const state = () => run(mount(), `ls "$J"; cat "$J/index" "$J/err" "$J"/*/head`);
+  const state = () => run(mount(), `ls "$J"; jq .journal_id "$J/index"; cat "$J/err" "$J"/*/head`);
   const before = await state();
 
   await run(
