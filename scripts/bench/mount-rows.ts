@@ -92,7 +92,9 @@ async function startOnMount(entries: number, { write, writers = 1, read }: Load)
   async function fillNewJournal(): Promise<number> {
     const share = entries / writers;
     for (let writer = 0; writer < writers; writer++) {
-      await writeFile(join(inputs, String(writer)), sampleLines(journals * entries + writer * share, share));
+      const lines = sampleLines(journals * entries + writer * share, share);
+      // Flushed now, or the daemon's first commit could wait for these bytes.
+      await writeFile(join(inputs, String(writer)), lines, { flush: true });
     }
     journals++;
     await shell('mkdir "$J/$ID"');
