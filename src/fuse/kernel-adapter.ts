@@ -1,3 +1,4 @@
+import { hash } from "node:crypto";
 import { constants } from "node:fs";
 import { posix } from "node:path";
 import { JournalError } from "../journal/errors.js";
@@ -5,7 +6,7 @@ import type { Namespace, OpenDirectory, OpenFile, Stat } from "../namespace/name
 import { childPath } from "../namespace/node.js";
 import { type Attributes, type Bridge, type Handlers, unchanged } from "./bridge.js";
 import { HandleTable } from "./handle-table.js";
-import { inodeNumber, NodeTable } from "./node-table.js";
+import { NodeTable } from "./node-table.js";
 import type { Responder } from "./responder.js";
 
 const { O_APPEND, O_RDWR, O_TRUNC, O_WRONLY, S_IFDIR, S_IFREG } = constants;
@@ -27,13 +28,13 @@ export function createKernelAdapter(namespace: Namespace, bridge: Bridge, respon
   const nodes = new NodeTable();
   const files = new HandleTable<OpenFile>();
   const directories = new HandleTable<OpenDirectory>();
-  const pathOf = (node: number): string => nodes.get(node).path;
+  const pathOf = (node: number): string => nodes.pathOf(node);
 
   async function lookUp(uid: number, parent: number, name: string): Promise<Parameters<Bridge["replyEntry"]>[2]> {
     const path = childPath(pathOf(parent), name);
     const stat = await namespace.stat(uid, path);
-    const { id, ino } = nodes.lookUp(path, stat.kind);
-    return { node: id, cacheSeconds: cacheSeconds[stat.kind], attributes: toAttributes(ino, stat) };
+    const node = stat.kind === "file" ? nodes.lookUpFile(parent, name) : nodes.lookUpDirectory(parent, name);
+    return { node, cacheSeconds: cacheSeconds[stat.kind], attributes: toAttributes(path, stat) };
   }
 
   function refusing(change: Parameters<Namespace["refuse"]>[2]): Handlers["create"] {
@@ -48,15 +49,15 @@ export function createKernelAdapter(namespace: Namespace, bridge: Bridge, respon
 
     getattr: (id, uid, node) =>
       responder.respond(id, bridge.replyAttributes, async () => {
-        const { ino, path } = nodes.get(node);
-        return toAttributes(ino, await namespace.stat(uid, path));
+        const path = pathOf(node);
+        return toAttributes(path, await namespace.stat(uid, path));
       }),
 
     setattr: (id, caller, node, ...values) =>
       responder.respond(id, bridge.replyAttributes, async () => {
-        const { ino, path } = nodes.get(node);
+        const path = pathOf(node);
         const [permissions, uid, gid, size] = values.map((value) => (value === unchanged ? undefined : value));
-        return toAttributes(ino, await namespace.changeAttributes(caller, path, { permissions, uid, gid, size }));
+        return toAttributes(path, await namespace.changeAttributes(caller, path, { permissions, uid, gid, size }));
       }),
 
     access: (id, uid, node, mask) =>
@@ -74,13 +75,11 @@ export function createKernelAdapter(namespace: Namespace, bridge: Bridge, respon
     remove: refusing("remove"),
     rename: refusing("rename"),
 
-    open: (id, uid, nodeId, flags) =>
+    open: (id, uid, node, flags) =>
       responder.respond(id, bridge.replyOpen, async () => {
-        const node = nodes.get(nodeId);
         const write = (flags & (O_WRONLY | O_RDWR)) !== 0;
         const mode = { write, append: (flags & O_APPEND) !== 0, truncate: (flags & O_TRUNC) !== 0 };
-        const file = await namespace.open(uid, node.path, mode);
-        nodes.opened(node);
+        const file = await namespace.open(uid, pathOf(node), mode);
         // Nothing may be cached: what is read is not what was written, and other daemons append too.
         return { handle: files.add(file), directIo: true, noFlush: !write };
       }),
@@ -99,7 +98,7 @@ export function createKernelAdapter(namespace: Namespace, bridge: Bridge, respon
     release: (id, _uid, node, handle) =>
       responder.respondNow(id, () => {
         files.release(handle);
-        nodes.released(nodes.get(node));
+        nodes.closed(node);
       }),
 
     opendir: (id, uid, node) =>
@@ -131,10 +130,10 @@ export function createKernelAdapter(namespace: Namespace, bridge: Bridge, respon
   };
 }
 
-function toAttributes(ino: number, stat: Stat): Attributes {
+function toAttributes(path: string, stat: Stat): Attributes {
   const { kind, permissions, uid, gid, size, modifiedMs } = stat;
   return {
-    ino,
+    ino: inodeNumber(path),
     mode: typeBits[kind] | permissions,
     uid,
     gid,
@@ -142,4 +141,9 @@ function toAttributes(ino: number, stat: Stat): Attributes {
     modifiedMs,
     blockBytes: kind === "file" ? blockBytes : 4096,
   };
+}
+
+/** `st_ino`: 52 bits of the path's hash, so it is the same under every node id and after a remount. */
+function inodeNumber(path: string): number {
+  return Number.parseInt(hash("sha256", path).slice(0, 13), 16);
 }

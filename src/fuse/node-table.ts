@@ -1,16 +1,16 @@
-import { hash } from "node:crypto";
+import { childPath } from "../namespace/node.js";
 
 const rootId = 1;
 
-export interface KernelNode {
+/** Kept small: after a `find`, the kernel remembers one for every file of every journal. */
+interface KernelNode {
   readonly id: number;
-  readonly path: string;
-  readonly ino: number;
+  readonly parent: KernelNode | undefined;
+  readonly name: string;
   /** The references that the kernel has yet to forget. */
   lookups: number;
-  openHandles: number;
-  /** Whether a lookup has handed the node out for an open that may still come. */
-  claimed: boolean;
+  /** In a directory: the file that was closed last, unless a lookup has taken it since. */
+  idleFile: KernelNode | undefined;
 }
 
 /**
@@ -19,52 +19,62 @@ export interface KernelNode {
  */
 export class NodeTable {
   readonly #byId = new Map<number, KernelNode>();
-  readonly #latestByPath = new Map<string, KernelNode>();
+  readonly #directories = new Map<string, KernelNode>();
   #nextId = rootId;
 
   constructor() {
-    this.lookUp("/", "directory");
+    this.#add(undefined, "");
   }
 
-  get(id: number): KernelNode {
+  pathOf(id: number): string {
+    return pathOf(this.#get(id));
+  }
+
+  lookUpDirectory(parentId: number, name: string): number {
+    const parent = this.#get(parentId);
+    const path = childPath(pathOf(parent), name);
+    const node = this.#directories.get(path) ?? this.#add(parent, name);
+    this.#directories.set(path, node);
+    node.lookups++;
+    return node.id;
+  }
+
+  /** A new id costs the kernel a second lookup, so a node that its user has closed is used again. */
+  lookUpFile(parentId: number, name: string): number {
+    const parent = this.#get(parentId);
+    const node = parent.idleFile?.name === name ? parent.idleFile : this.#add(parent, name);
+    if (parent.idleFile === node) parent.idleFile = undefined;
+    node.lookups++;
+    return node.id;
+  }
+
+  closed(id: number): void {
+    const node = this.#get(id);
+    if (node.parent) node.parent.idleFile = node;
+  }
+
+  forget(id: number, lookups: number): void {
+    const node = this.#get(id);
+    node.lookups -= lookups;
+    if (node.lookups > 0 || !node.parent) return;
+    this.#byId.delete(id);
+    this.#directories.delete(pathOf(node));
+    if (node.parent.idleFile === node) node.parent.idleFile = undefined;
+  }
+
+  #add(parent: KernelNode | undefined, name: string): KernelNode {
+    const node = { id: this.#nextId++, parent, name, lookups: 0, idleFile: undefined };
+    this.#byId.set(node.id, node);
+    return node;
+  }
+
+  #get(id: number): KernelNode {
     const node = this.#byId.get(id);
     if (!node) throw new Error(`the kernel used node ${id}, which it had forgotten`);
     return node;
   }
-
-  lookUp(path: string, kind: "file" | "directory"): KernelNode {
-    let node = this.#latestByPath.get(path);
-    // A new id costs the kernel a second lookup, so a node that its last user has closed is used again.
-    if (!node || (kind === "file" && (node.claimed || node.openHandles > 0))) {
-      const ino = node?.ino ?? inodeNumber(path);
-      node = { id: this.#nextId++, path, ino, lookups: 0, openHandles: 0, claimed: true };
-      this.#byId.set(node.id, node);
-      this.#latestByPath.set(path, node);
-    }
-    node.lookups++;
-    node.claimed = true;
-    return node;
-  }
-
-  opened(node: KernelNode): void {
-    node.openHandles++;
-    node.claimed = false;
-  }
-
-  released(node: KernelNode): void {
-    node.openHandles--;
-  }
-
-  forget(id: number, lookups: number): void {
-    const node = this.get(id);
-    node.lookups -= lookups;
-    if (node.lookups > 0 || id === rootId) return;
-    this.#byId.delete(id);
-    if (this.#latestByPath.get(node.path) === node) this.#latestByPath.delete(node.path);
-  }
 }
 
-/** `st_ino`: 52 bits of the path's hash, so it is the same under every node id and after a remount. */
-export function inodeNumber(path: string): number {
-  return Number.parseInt(hash("sha256", path).slice(0, 13), 16);
+function pathOf(node: KernelNode): string {
+  return node.parent ? childPath(pathOf(node.parent), node.name) : "/";
 }
