@@ -1,0 +1,22 @@
+import type { Caller } from "../../src/access/caller.js";
+import type { JournalApi } from "../../src/journal/api.js";
+import { caller, databases, useStore } from "../support/store.js";
+
+export const implementations = [...databases] as const;
+
+export interface Implementation {
+  readonly api: JournalApi;
+  /** Each call gives a writer of its own. */
+  as(overrides?: Partial<Omit<Caller, "writer">>): Promise<JournalApi>;
+}
+
+export function useImplementation(name: (typeof implementations)[number]): Implementation {
+  const store = useStore(name);
+  let writers = 100;
+  return {
+    get api() {
+      return store.api;
+    },
+    as: async (overrides) => store.service.as(caller({ ...overrides, writer: { id: String(writers++), type: "uid" } })),
+  };
+}

@@ -1,0 +1,97 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { afterAll, beforeAll } from "vitest";
+import type { Caller } from "../../src/access/caller.js";
+import type { JournalApi } from "../../src/journal/api.js";
+import { newId } from "../../src/journal/ids.js";
+import { JournalService, type ServiceSettings } from "../../src/service/journal-service.js";
+
+export const databases = ["SQLite"] as const;
+export type DatabaseKind = (typeof databases)[number];
+
+export function caller(overrides: Partial<Caller> = {}): Caller {
+  return {
+    tenantId: "local",
+    writer: { id: "7", type: "uid" },
+    grant: { permissions: ["journal:admin"] },
+    ...overrides,
+  };
+}
+
+export interface TestStore {
+  settings: ServiceSettings;
+  service: JournalService;
+  api: JournalApi;
+  /** Goes around the service, as someone with the database's password can. */
+  sql<Row = Record<string, unknown>>(text: string, ...parameters: unknown[]): Promise<Row[]>;
+  keyOf(journalId: string): Promise<number>;
+  /** Another service on the same database, as a second daemon would be. */
+  openAnother(overrides?: Partial<ServiceSettings>): Promise<JournalService>;
+  close(): Promise<void>;
+}
+
+export async function openStore(_kind: DatabaseKind, overrides: Partial<ServiceSettings> = {}): Promise<TestStore> {
+  const home = mkdtempSync(join(tmpdir(), "journalfs-"));
+  const settings = { home, ...overrides };
+  const service = await JournalService.open(settings);
+  const services = [service];
+  const { database } = service.parts;
+  const sql = async <Row>(text: string, ...parameters: unknown[]): Promise<Row[]> => {
+    if (/^\s*(select|explain)/i.test(text)) return database.all<Row>({ sql: text, parameters });
+    await database.transaction((session) => session.run({ sql: text, parameters }));
+    return [];
+  };
+  return {
+    settings,
+    service,
+    api: service.as(caller()),
+    sql,
+    keyOf: async (id) =>
+      (await sql<{ journal_key: number }>("select journal_key from journals where journal_id = ?", id))[0].journal_key,
+    async openAnother(changes = {}) {
+      services.push(await JournalService.open({ ...settings, ...changes }));
+      return services.at(-1);
+    },
+    async close() {
+      for (const open of services) await open.close();
+      rmSync(home, { recursive: true, force: true });
+    },
+  };
+}
+
+/** One store for the enclosing `describe`. Its fields are set before the first test. */
+export function useStore(kind: DatabaseKind, overrides: Partial<ServiceSettings> = {}): TestStore {
+  const store = {} as TestStore;
+  beforeAll(async () => void Object.assign(store, await openStore(kind, overrides)));
+  afterAll(() => store.close());
+  return store;
+}
+
+export function append(api: JournalApi, journalId: string, ...entries: (object | string)[]) {
+  const texts = entries.map((entry) => (typeof entry === "string" ? entry : JSON.stringify(entry)));
+  return api.append(journalId, { entries: texts, idempotencyKey: newId("app") });
+}
+
+export async function journalWith(api: JournalApi, ...entries: (object | string)[]): Promise<string> {
+  const { journal_id: id } = await api.createJournal({});
+  for (let start = 0; start < entries.length; start += 500) await append(api, id, ...entries.slice(start, start + 500));
+  return id;
+}
+
+export async function linesOf(api: JournalApi, journalId: string): Promise<string[]> {
+  const lines: string[] = [];
+  for (;;) {
+    const page = await api.readEntries(journalId, { afterSeq: lines.length, limit: 1000 });
+    if (page.count === 0) return lines;
+    lines.push(...page.lines.toString().split("\n").slice(0, -1));
+  }
+}
+
+export async function entriesOf(api: JournalApi, journalId: string) {
+  return (await linesOf(api, journalId)).map((line) => JSON.parse(line));
+}
+
+export function notes(count: number, members: object = {}) {
+  return Array.from({ length: count }, (_, n) => ({ type: "note", n, ...members }));
+}
