@@ -1,5 +1,5 @@
 import type { Identity, Source } from "../journal/api.js";
-import { JournalError, notFoundError } from "../journal/errors.js";
+import { JournalError, notFoundError, quote } from "../journal/errors.js";
 
 export const permissions = [
   "journal:create",
@@ -51,4 +51,23 @@ export function requireSource(grant: Grant, source: Source): void {
 
 export function requireVisible(grant: Grant, journalId: string): void {
   if (grant.journalIds && !grant.journalIds.includes(journalId)) throw notFoundError(journalId);
+}
+
+/** Takes `read` for `journal:read`, and so on. */
+export function parsePermission(text: string): Permission {
+  const name = text.trim().toLowerCase();
+  const permission = permissions.find((known) => known === name || known === `journal:${name}`);
+  if (permission) return permission;
+  throw new JournalError(
+    "validation_failed",
+    `unknown permission ${quote(text)}; use one of: ${permissions.join(", ")}`,
+  );
+}
+
+export function checkTenantId(tenantId: string): void {
+  if (/^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$/.test(tenantId)) return;
+  throw new JournalError(
+    "validation_failed",
+    `tenant ${quote(tenantId)} must be up to 64 letters, digits, "_", "." and "-"`,
+  );
 }

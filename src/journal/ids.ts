@@ -12,7 +12,7 @@ const rootFileNames = ["clone", "index", "err", "help"];
 /** Keys that a mount makes up start with this. Only that mount could replay one, so they expire. */
 export const mountKeyPrefix = "mount:";
 
-export function newId(prefix: "jrn" | "app" | "req" | "key"): string {
+export function newId(prefix: "jrn" | "app" | "req" | "key" | "tok"): string {
   return `${prefix}_${nextUlid().toLowerCase()}`;
 }
 

@@ -1,21 +1,29 @@
 import { join } from "node:path";
 import type { Caller } from "../access/caller.js";
+import { guard } from "../access/guard.js";
 import type { JournalApi } from "../journal/api.js";
 import { JournalError } from "../journal/errors.js";
 import type { Database } from "../store/database.js";
+import { readKeyRows } from "../store/key-rows.js";
 import { openDatabase } from "../store/open-database.js";
 import { AppendEngine } from "./append-engine.js";
 import { CallerApi } from "./caller-api.js";
 import { Heads } from "./heads.js";
 import { Keyring } from "./keyring.js";
+import { Tokens } from "./tokens.js";
+import { type DaemonLog, Upkeep } from "./upkeep.js";
+
+const keyRefreshMs = 5000;
 
 export interface ServiceSettings {
   /** The private folder for keys and, by default, the database. */
   home: string;
-  /** A SQLite file. */
+  /** A SQLite file or a `mysql://` URL. */
   db?: string | undefined;
   /** How long to keep trying a store that is busy or away. */
   deadlineMs?: number | undefined;
+  /** Given by a daemon, which needs its keys at once and does the upkeep. */
+  daemonLog?: DaemonLog | undefined;
 }
 
 /** What all callers of one service share. */
@@ -28,9 +36,15 @@ export interface ServiceParts {
 
 export class JournalService {
   readonly parts: ServiceParts;
+  readonly tokens: Tokens;
+  readonly #upkeep: Upkeep | undefined;
+  readonly #apis = new WeakMap<Caller, JournalApi>();
 
-  private constructor(parts: ServiceParts) {
+  private constructor(parts: ServiceParts, settings: ServiceSettings) {
     this.parts = parts;
+    this.tokens = new Tokens(parts.database);
+    this.#upkeep = settings.daemonLog && new Upkeep(settings.daemonLog);
+    this.#upkeep?.every(keyRefreshMs, "looking for new keys", () => parts.keyring.refresh());
   }
 
   static async open(settings: ServiceSettings): Promise<JournalService> {
@@ -38,9 +52,10 @@ export class JournalService {
     try {
       const keyring = new Keyring(join(settings.home, "keys"), database);
       await keyring.refresh();
-      await keyring.createMissing();
+      if (database.dialect.name === "sqlite") await keyring.createMissing();
+      else if (settings.daemonLog) keyring.requireCurrent();
       const heads = new Heads(database);
-      return new JournalService({ database, keyring, heads, engine: new AppendEngine(database, heads) });
+      return new JournalService({ database, keyring, heads, engine: new AppendEngine(database, heads) }, settings);
     } catch (error) {
       await database.driver.close();
       throw error;
@@ -52,11 +67,19 @@ export class JournalService {
   }
 
   as(caller: Caller): JournalApi {
-    return new CallerApi(this.parts, caller);
+    const api = this.#apis.get(caller) ?? guard(new CallerApi(this.parts, caller), caller.grant);
+    this.#apis.set(caller, api);
+    return api;
+  }
+
+  /** Rejects unless the store answers now. */
+  async checkHealth(): Promise<void> {
+    await readKeyRows(this.parts.database.driver);
   }
 
   /** Finishes the commits that are waiting first. */
   async close(): Promise<void> {
+    await this.#upkeep?.stop();
     await this.parts.engine.drain();
     this.parts.heads.failWaiters(new JournalError("unavailable", "the daemon is stopping"));
     await this.parts.database.driver.close();

@@ -5,7 +5,7 @@ import { canonicalDocument, sha256 } from "../journal/hashing.js";
 import { isJournalId } from "../journal/ids.js";
 import { labelsToMeta } from "../journal/label.js";
 import { formatTime } from "../journal/time.js";
-import { type Database, type Reader, type Session, WriteConflict } from "../store/database.js";
+import type { Database, Reader, Session } from "../store/database.js";
 import { findJournal, insertJournal, type JournalName, type JournalRow } from "../store/journal-rows.js";
 import { labelWrites, readLabels } from "../store/label-rows.js";
 import { journalActor } from "./chain-extension.js";
@@ -30,11 +30,7 @@ export async function createJournal(
     await session.write(labelWrites(row, { added: draft.labels, removed: [] }));
     return { row, idempotent: false };
   };
-  const { row, idempotent } = await database.transaction(findOrInsert).catch((error) => {
-    // Another daemon took the id between our look and our insert.
-    if (error instanceof WriteConflict) return database.transaction(findOrInsert);
-    throw error;
-  });
+  const { row, idempotent } = await database.transactionAfterRace(findOrInsert);
   if (row.create_hash !== createHash) {
     throw new JournalError("conflict", `journal ${draft.journal_id} exists already, with other metadata`);
   }

@@ -4,6 +4,7 @@ import { mkdir, open, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { JournalError } from "../journal/errors.js";
 import { newId } from "../journal/ids.js";
+import { formatTime } from "../journal/time.js";
 import type { Database } from "../store/database.js";
 import { insertKeyRow, type KeyRow, readKeyRows } from "../store/key-rows.js";
 
@@ -16,6 +17,7 @@ export interface Key {
 }
 
 const secretBytes = 32;
+const notInitialized = 'this database has no keys yet: run "journal admin keys init" once';
 
 /** Secrets in a private folder, a file each. The database records their ids, and so which is in use. */
 export class Keyring {
@@ -41,11 +43,39 @@ export class Keyring {
     }
   }
 
+  /** Makes a key for each purpose that has never had one. */
+  async init(): Promise<void> {
+    for (const purpose of keyPurposes) {
+      if (!this.#rows.some((row) => row.purpose === purpose)) await this.rotate(purpose);
+    }
+  }
+
+  /** Daemons that share a database must share its keys, or each would refuse what the others sign. */
+  requireCurrent(): void {
+    const current = this.describe().filter((key) => key.isNewest);
+    if (current.length < keyPurposes.length) throw new Error(notInitialized);
+    const missing = current.filter((key) => !key.isHere).map((key) => `${key.purpose}.${key.id}`);
+    if (missing.length === 0) return;
+    throw new Error(
+      `${this.folder} lacks this database's keys (${missing.join(", ")}): copy them from the machine that made them`,
+    );
+  }
+
+  describe(): { purpose: string; id: string; createdAt: string; isNewest: boolean; isHere: boolean }[] {
+    return this.#rows.map((row, index) => ({
+      purpose: row.purpose,
+      id: row.key_id,
+      createdAt: formatTime(row.created_at),
+      isNewest: this.#rows[index + 1]?.purpose !== row.purpose,
+      isHere: this.find(row.purpose as KeyPurpose, row.key_id) !== undefined,
+    }));
+  }
+
   /** Older keys stay, for what was signed or encrypted with them. */
   async rotate(purpose: KeyPurpose): Promise<Key> {
     const key = { id: newId("key"), secret: randomBytes(secretBytes) };
     await writeDurably(this.#path(purpose, key.id), `${key.secret.toString("base64")}\n`);
-    await this.#database.transaction(async (session) => {
+    await this.#database.transactionAfterRace(async (session) => {
       const rows = (await readKeyRows(session)).filter((row) => row.purpose === purpose);
       if (rows.some((row) => row.key_id === key.id)) return;
       await session.run(insertKeyRow({ purpose, generation: rows.length + 1, key_id: key.id, created_at: Date.now() }));
@@ -57,7 +87,8 @@ export class Keyring {
   current(purpose: KeyPurpose): Key {
     const key = this.#newest(purpose);
     if (key) return key;
-    throw new JournalError("internal", `this daemon has no ${purpose} key`);
+    const remedy = this.#rows.length === 0 ? notInitialized : "copy the keys folder from the machine that made it";
+    throw new JournalError("internal", `there is no ${purpose} key here; ${remedy}`);
   }
 
   find(purpose: KeyPurpose, id: string): Key | undefined {

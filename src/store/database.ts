@@ -81,6 +81,13 @@ export class Database implements Reader {
     return this.retrying(() => this.driver.transaction(work));
   }
 
+  /** For work that looks for a row and then inserts it: when another process wins that race, it looks again. */
+  transactionAfterRace<Result>(work: (session: Session) => Promise<Result>): Promise<Result> {
+    return this.transaction(work).catch((error) =>
+      error instanceof WriteConflict ? this.transaction(work) : Promise.reject(error),
+    );
+  }
+
   retrying<Result>(attempt: () => Promise<Result>): Promise<Result> {
     // SQLite's write lock has no queue, so a process that waits long between tries would starve.
     const maxDelayMs = this.dialect.name === "sqlite" ? 4 : 250;

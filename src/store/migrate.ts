@@ -10,7 +10,7 @@ export async function migrate(database: Database): Promise<void> {
     .filter((name) => name.endsWith(".sql"))
     .sort();
   // Most starts have nothing to do, and should not wait for a lock. A new database has no table to ask.
-  const seen = await appliedVersion(database).catch((error) =>
+  const seen = await appliedVersion(database.driver).catch((error) =>
     hasCode(error, "internal") ? 0 : Promise.reject(error),
   );
   if (seen === files.length) return;

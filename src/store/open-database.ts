@@ -1,16 +1,24 @@
 import { resolve } from "node:path";
-import { Database } from "./database.js";
+import { JournalError } from "../journal/errors.js";
+import { Database, type Driver } from "./database.js";
 import { migrate } from "./migrate.js";
 
-/** Opens the SQLite file at `location`, and brings its schema up to date. */
+/** Opens a SQLite path or a `mysql://` URL, and brings its schema up to date. */
 export async function openDatabase(location: string, deadlineMs?: number): Promise<Database> {
-  const { SqliteDriver } = await import("./sqlite.js");
-  const database = new Database(new SqliteDriver(resolve(location)), deadlineMs);
+  const driver: Driver = location.includes("://")
+    ? new (await import("./mysql.js")).MysqlDriver(location)
+    : new (await import("./sqlite.js")).SqliteDriver(resolve(location));
+  const database = new Database(driver, deadlineMs);
   try {
     await migrate(database);
     return database;
   } catch (error) {
-    await database.driver.close();
-    throw error;
+    await driver.close();
+    if (!(error instanceof JournalError)) throw error;
+    // Whoever opens the database is its operator, and needs the driver's own words.
+    throw new Error(
+      `cannot open ${driver.description}: ${((error.cause as Error) ?? error).message || error.message}`,
+      { cause: error },
+    );
   }
 }

@@ -56,5 +56,15 @@ export interface Schema {
     last_seq: number;
     created_at: number;
   };
+  journal_tokens: {
+    secret_hash: string;
+    token_id: string;
+    tenant_id: string;
+    name: string | null;
+    grant_json: string;
+    created_at: number;
+    expires_at: number | null;
+    revoked_at: number | null;
+  };
   journal_keys: { purpose: string; generation: number; key_id: string; created_at: number };
 }

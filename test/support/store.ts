@@ -1,13 +1,14 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { afterAll, beforeAll } from "vitest";
+import { afterAll, beforeAll, inject } from "vitest";
+import { newDatabaseOn } from "../../scripts/mariadb.js";
 import type { Caller } from "../../src/access/caller.js";
 import type { JournalApi } from "../../src/journal/api.js";
 import { newId } from "../../src/journal/ids.js";
 import { JournalService, type ServiceSettings } from "../../src/service/journal-service.js";
 
-export const databases = ["SQLite"] as const;
+export const databases = ["SQLite", "MariaDB"] as const;
 export type DatabaseKind = (typeof databases)[number];
 
 export function caller(overrides: Partial<Caller> = {}): Caller {
@@ -31,10 +32,15 @@ export interface TestStore {
   close(): Promise<void>;
 }
 
-export async function openStore(_kind: DatabaseKind, overrides: Partial<ServiceSettings> = {}): Promise<TestStore> {
+export async function openStore(kind: DatabaseKind, overrides: Partial<ServiceSettings> = {}): Promise<TestStore> {
   const home = mkdtempSync(join(tmpdir(), "journalfs-"));
-  const settings = { home, ...overrides };
+  const settings = {
+    home,
+    db: kind === "MariaDB" ? await newDatabaseOn(inject("mariaDbUrl")) : undefined,
+    ...overrides,
+  };
   const service = await JournalService.open(settings);
+  await service.parts.keyring.init();
   const services = [service];
   const { database } = service.parts;
   const sql = async <Row>(text: string, ...parameters: unknown[]): Promise<Row[]> => {

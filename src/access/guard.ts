@@ -1,0 +1,55 @@
+import type { JournalApi } from "../journal/api.js";
+import { JournalError } from "../journal/errors.js";
+import { type Grant, type Permission, requirePermission, requireSource, requireVisible } from "./caller.js";
+
+type JournalCall<Rest extends unknown[], Result> = (journalId: string, ...rest: Rest) => Promise<Result>;
+
+/**
+ * `api`, limited to `grant`. These are the only permission checks: tokens and mounts both pass through
+ * here. A permission is checked before anything is looked up, so a refusal tells nothing about what exists.
+ */
+export function guard(api: JournalApi, grant: Grant): JournalApi {
+  /** Any one of `sufficient` allows the call. */
+  const needing =
+    <Rest extends unknown[], Result>(
+      call: JournalCall<Rest, Result>,
+      ...sufficient: Permission[]
+    ): JournalCall<Rest, Result> =>
+    async (journalId, ...rest) => {
+      requirePermission(grant, ...sufficient);
+      requireVisible(grant, journalId);
+      return call.call(api, journalId, ...rest);
+    };
+
+  return {
+    async createJournal(request) {
+      requirePermission(grant, "journal:create");
+      if (grant.journalIds && !grant.journalIds.includes(request?.journal_id as string)) {
+        throw new JournalError("forbidden", `this caller may create only the journals ${grant.journalIds.join(", ")}`);
+      }
+      return api.createJournal(request);
+    },
+    getJournal: needing(api.getJournal, "journal:read"),
+    getHead: needing(api.getHead, "journal:read", "journal:append"),
+    waitForHead: needing(api.waitForHead, "journal:read", "journal:append"),
+    append: needing((journalId, request) => {
+      if (request.source) requireSource(grant, request.source);
+      return api.append(journalId, request);
+    }, "journal:append"),
+    closeJournal: needing(api.closeJournal, "journal:seal"),
+    changeLabels: needing(api.changeLabels, "journal:create"),
+    readEntries: needing(api.readEntries, "journal:read"),
+    readBytes: needing(api.readBytes, "journal:read"),
+    async search(query) {
+      requirePermission(grant, "journal:find");
+      if (query.include !== undefined) requirePermission(grant, "journal:read");
+      const page = await api.search(query);
+      const { journalIds } = grant;
+      // The service has narrowed the search already, unless it is remote and knows only a wider grant.
+      return journalIds
+        ? { ...page, matches: page.matches.filter((match) => journalIds.includes(match.journal_id)) }
+        : page;
+    },
+    verify: needing(api.verify, "journal:verify"),
+  };
+}

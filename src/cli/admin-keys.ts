@@ -1,0 +1,36 @@
+import { quote } from "../journal/errors.js";
+import { keyPurposes } from "../service/keyring.js";
+import { type StoreOptions, withService } from "./open-service.js";
+
+export function list(options: StoreOptions): Promise<void> {
+  return withService(options, async ({ parts: { keyring } }) => {
+    for (const key of keyring.describe()) {
+      console.log(
+        [
+          key.purpose,
+          key.id,
+          key.createdAt,
+          key.isNewest ? "current" : "retired",
+          key.isHere ? "here" : "MISSING",
+        ].join("\t"),
+      );
+    }
+  });
+}
+
+export function init(options: StoreOptions): Promise<void> {
+  return withService(options, async ({ parts: { keyring } }) => {
+    await keyring.init();
+    keyring.requireCurrent();
+    console.error(
+      `the keys are in ${keyring.folder}: back that folder up, and copy it to every machine that opens this database`,
+    );
+  });
+}
+
+export async function rotate(purposeName: string, options: StoreOptions): Promise<void> {
+  const purpose = keyPurposes.find((known) => known === purposeName);
+  if (!purpose) throw new Error(`unknown key purpose ${quote(purposeName)}; use one of: ${keyPurposes.join(", ")}`);
+  const key = await withService(options, (service) => service.parts.keyring.rotate(purpose));
+  console.log(key.id);
+}

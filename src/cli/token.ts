@@ -1,0 +1,41 @@
+import { parsePermission } from "../access/caller.js";
+import { parseDuration } from "../journal/time.js";
+import { type StoreOptions, tenantOf, withService } from "./open-service.js";
+
+interface CreateOptions extends StoreOptions {
+  permission?: string[];
+  journal?: string[];
+  ttl?: string;
+  name?: string;
+}
+
+export async function create(options: CreateOptions): Promise<void> {
+  const permissions = [...new Set(options.permission?.flatMap((list) => list.split(",")).map(parsePermission))];
+  const request = {
+    tenantId: tenantOf(options),
+    grant: { permissions, journalIds: options.journal?.length ? options.journal : undefined },
+    name: options.name,
+    ttlMs: options.ttl === undefined ? undefined : parseDuration(options.ttl, "--ttl"),
+  };
+  const { secret } = await withService(options, (service) => service.tokens.create(request));
+  if (permissions.length === 0) console.error("journal: this token can do nothing, since no --permission was given");
+  console.log(secret);
+}
+
+export async function list(options: StoreOptions & { json?: boolean }): Promise<void> {
+  for (const token of await withService(options, (service) => service.tokens.list(tenantOf(options)))) {
+    const columns = [
+      token.token_id,
+      token.state,
+      token.expires_at,
+      token.permissions.join(","),
+      token.journals?.join(","),
+    ];
+    const name = token.name === null ? null : JSON.stringify(token.name);
+    console.log(options.json ? JSON.stringify(token) : [...columns, name].map((column) => column || "-").join("\t"));
+  }
+}
+
+export function revoke(tokenId: string, options: StoreOptions): Promise<void> {
+  return withService(options, (service) => service.tokens.revoke(tenantOf(options), tokenId));
+}

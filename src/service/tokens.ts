@@ -1,0 +1,122 @@
+import { randomBytes } from "node:crypto";
+import { type Caller, checkTenantId, type Grant } from "../access/caller.js";
+import { JournalError, quote } from "../journal/errors.js";
+import { invalid, optionalText } from "../journal/fields.js";
+import { sha256 } from "../journal/hashing.js";
+import { isJournalId, newId } from "../journal/ids.js";
+import { tooLarge } from "../journal/limits.js";
+import { formatTime } from "../journal/time.js";
+import type { Database } from "../store/database.js";
+import { findToken, insertToken, readTokens, revokeToken, type TokenRow } from "../store/token-rows.js";
+
+/** So a revocation takes hold on every daemon within a second. */
+const cacheLifeMs = 500;
+const maxCachedTokens = 10_000;
+const maxJournalsPerToken = 200;
+const secretPattern = /^jfs_[\w-]{43}$/;
+
+export interface TokenRequest {
+  tenantId: string;
+  grant: Grant;
+  name?: string | undefined;
+  ttlMs?: number | undefined;
+}
+
+export interface TokenInfo {
+  token_id: string;
+  name: string | null;
+  state: "active" | "expired" | "revoked";
+  permissions: Grant["permissions"];
+  journals: readonly string[] | null;
+  created_at: string;
+  expires_at: string | null;
+}
+
+/** Bearer tokens. Only their hashes are stored: they are random, so a fast hash is enough. */
+export class Tokens {
+  readonly #database: Database;
+  readonly #cache = new Map<
+    string,
+    { readAtMs: number; token: Promise<{ row: TokenRow; caller: Caller } | undefined> }
+  >();
+
+  constructor(database: Database) {
+    this.#database = database;
+  }
+
+  async create({ tenantId, grant, name, ttlMs }: TokenRequest): Promise<{ id: string; secret: string }> {
+    checkTenantId(tenantId);
+    const badId = grant.journalIds?.find((id) => !isJournalId(id));
+    if (badId !== undefined) throw invalid(`${quote(badId)} is not a journal id`);
+    if ((grant.journalIds?.length ?? 0) > maxJournalsPerToken)
+      throw tooLarge("the list", maxJournalsPerToken, "journals");
+    const secret = `jfs_${randomBytes(32).toString("base64url")}`;
+    const row = {
+      secret_hash: sha256(secret),
+      token_id: newId("tok"),
+      tenant_id: tenantId,
+      name: optionalText(name, "the token's name", 255),
+      grant_json: JSON.stringify(grant),
+      created_at: Date.now(),
+      expires_at: ttlMs === undefined ? null : Date.now() + ttlMs,
+      revoked_at: null,
+    };
+    await this.#database.transaction(
+      async (session) => (await findToken(session, row.secret_hash)) ?? session.run(insertToken(row)),
+    );
+    return { id: row.token_id, secret };
+  }
+
+  async list(tenantId: string): Promise<TokenInfo[]> {
+    return (await readTokens(this.#database, tenantId)).map((row) => {
+      const { grant } = callerOf(row);
+      return {
+        token_id: row.token_id,
+        name: row.name,
+        state: stateOf(row),
+        permissions: grant.permissions,
+        journals: grant.journalIds ?? null,
+        created_at: formatTime(row.created_at),
+        expires_at: row.expires_at === null ? null : formatTime(row.expires_at),
+      };
+    });
+  }
+
+  async revoke(tenantId: string, tokenId: string): Promise<void> {
+    // Someone who pastes the token itself must not see it echoed.
+    if (!/^tok_[0-9a-z]{26}$/.test(tokenId))
+      throw invalid('give the token\'s id, tok_…, which "journal token list" shows');
+    const matched = await this.#database.transaction((session) =>
+      session.run(revokeToken(tenantId, tokenId, Date.now())),
+    );
+    if (matched === 0) throw new JournalError("not_found", `tenant ${tenantId} has no token ${tokenId}`);
+    this.#cache.clear();
+  }
+
+  async authenticate(secret: string | undefined): Promise<Caller> {
+    if (!secret) throw new JournalError("unauthenticated", 'a token is needed: make one with "journal token create"');
+    const token = secretPattern.test(secret) ? await this.#lookUp(sha256(secret)) : undefined;
+    const state = token ? stateOf(token.row) : "unknown";
+    if (token && state === "active") return token.caller;
+    throw new JournalError("unauthenticated", `the token is ${state}`);
+  }
+
+  #lookUp(secretHash: string) {
+    const nowMs = performance.now();
+    const cached = this.#cache.get(secretHash);
+    if (cached && nowMs - cached.readAtMs < cacheLifeMs) return cached.token;
+    if (this.#cache.size >= maxCachedTokens) this.#cache.clear();
+    const token = findToken(this.#database, secretHash).then((row) => row && { row, caller: callerOf(row) });
+    this.#cache.set(secretHash, { readAtMs: nowMs, token });
+    return token;
+  }
+}
+
+function stateOf(row: TokenRow): TokenInfo["state"] {
+  if (row.revoked_at !== null) return "revoked";
+  return row.expires_at !== null && row.expires_at <= Date.now() ? "expired" : "active";
+}
+
+function callerOf(row: TokenRow): Caller {
+  return { tenantId: row.tenant_id, writer: { id: row.token_id, type: "token" }, grant: JSON.parse(row.grant_json) };
+}

@@ -1,0 +1,33 @@
+export interface DaemonLog {
+  warn(details: object, message: string): void;
+}
+
+/** A daemon's recurring chores. Each waits for its last run to end, and a failure is logged and tried again. */
+export class Upkeep {
+  readonly #log: DaemonLog;
+  readonly #stopping = new AbortController();
+  readonly #timers = new Set<NodeJS.Timeout>();
+  readonly #running = new Set<Promise<unknown>>();
+
+  constructor(log: DaemonLog) {
+    this.#log = log;
+  }
+
+  every(intervalMs: number, name: string, chore: (signal: AbortSignal) => Promise<unknown>): void {
+    const { signal } = this.#stopping;
+    const timer = setTimeout(async () => {
+      const run = chore(signal).catch((err) => signal.aborted || this.#log.warn({ err }, `${name} failed`));
+      this.#running.add(run);
+      await run;
+      this.#running.delete(run);
+      if (!signal.aborted) timer.refresh();
+    }, intervalMs).unref();
+    this.#timers.add(timer);
+  }
+
+  async stop(): Promise<void> {
+    this.#stopping.abort();
+    for (const timer of this.#timers) clearTimeout(timer);
+    await Promise.all(this.#running);
+  }
+}
