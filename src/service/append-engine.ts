@@ -131,8 +131,8 @@ export class AppendEngine {
       try {
         await this.#database.driver.write(planned.writes);
         return planned;
-      } catch (error) {
-        if (!(error instanceof WriteConflict || hasCode(error, "unavailable"))) throw error;
+      } catch {
+        // Whatever failed, the keys show under the lock whether the commit landed.
       }
     }
     return this.#database.transaction(async (session) => {

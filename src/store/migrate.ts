@@ -9,10 +9,10 @@ export async function migrate(database: Database): Promise<void> {
   const files = readdirSync(folder)
     .filter((name) => name.endsWith(".sql"))
     .sort();
+  // A busy SQLite file is worth waiting for. A server that is not there is better reported at once.
+  const reader = database.dialect.name === "sqlite" ? database : database.driver;
   // Most starts have nothing to do, and should not wait for a lock. A new database has no table to ask.
-  const seen = await appliedVersion(database.driver).catch((error) =>
-    hasCode(error, "internal") ? 0 : Promise.reject(error),
-  );
+  const seen = await appliedVersion(reader).catch((error) => (hasCode(error, "internal") ? 0 : Promise.reject(error)));
   if (seen === files.length) return;
 
   await database.retrying(() =>

@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { isIP } from "node:net";
 import type { PoolOptions } from "mysql2";
 import { quote } from "../journal/errors.js";
 
@@ -18,6 +19,9 @@ export function parseMysqlUrl(text: string): { options: PoolOptions; description
   const host = url.hostname.replace(/^\[|\]$/g, "");
   const isLocal = socket !== undefined || loopbackHosts.includes(host);
   const usesTls = tls === undefined ? caFile !== undefined || !isLocal : tls === "on";
+  // Given an address, the driver would check the certificate against "localhost".
+  if (usesTls && isIP(host))
+    throw new Error("with TLS, give the database's host by the name in its certificate, not by address");
   const ssl = { rejectUnauthorized: true, verifyIdentity: true, ca: caFile && readFileSync(caFile, "utf8") };
   return {
     options: {

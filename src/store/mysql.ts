@@ -1,5 +1,12 @@
 import { sql } from "kysely";
-import { createPool, escape, format, type Pool, type PoolConnection, type ResultSetHeader } from "mysql2";
+import {
+  createPool,
+  escape as escapeValue,
+  format,
+  type Pool,
+  type PoolConnection,
+  type ResultSetHeader,
+} from "mysql2";
 import { JournalError } from "../journal/errors.js";
 import {
   type Dialect,
@@ -151,7 +158,7 @@ function sessionOn(connection: PoolConnection): Session & MigrationSession {
 }
 
 function textOf(query: Query): string {
-  return format(query.sql, query.parameters as unknown[]);
+  return format(query.sql, query.parameters as string[]);
 }
 
 function statementsOf(write: Write): string[] {
@@ -173,7 +180,7 @@ function statementsOf(write: Write): string[] {
 function literal(value: unknown): string {
   return typeof value === "string" && !value.includes("'") && !value.includes("\\")
     ? `'${value}'`
-    : escape(value as string);
+    : escapeValue(value as string);
 }
 
 const conflictErrors = [1048, 1062];

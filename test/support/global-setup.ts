@@ -7,7 +7,7 @@ declare module "vitest" {
   }
 }
 
-export default async function setUp(project: TestProject) {
+export async function setup(project: TestProject) {
   // Defaults that the driver must override on each connection.
   const mariaDb = await startMariaDb([
     "--sql-mode=NO_BACKSLASH_ESCAPES,ANSI_QUOTES",

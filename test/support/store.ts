@@ -44,7 +44,7 @@ export async function openStore(kind: DatabaseKind, overrides: Partial<ServiceSe
   const services = [service];
   const { database } = service.parts;
   const sql = async <Row>(text: string, ...parameters: unknown[]): Promise<Row[]> => {
-    if (/^\s*(select|explain)/i.test(text)) return database.all<Row>({ sql: text, parameters });
+    if (/^\s*(select|explain|analyze)/i.test(text)) return database.all<Row>({ sql: text, parameters });
     await database.transaction((session) => session.run({ sql: text, parameters }));
     return [];
   };
