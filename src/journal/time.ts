@@ -5,12 +5,13 @@ const timePattern = /^(\d{4}-\d\d-\d\d)[t ](\d\d:\d\d):(\d\d)(?:[.,](\d+))? ?(z|
 const earliestMs = Date.parse("0000-01-01T00:00:00.000Z");
 const latestMs = Date.parse("9999-12-31T23:59:59.999Z");
 
-let lastFormatted = { ms: 0, text: new Date(0).toISOString() };
+let lastSecond = { startMs: 0, text: new Date(0).toISOString().slice(0, -4) };
 
-/** UTC with three digits of milliseconds. Entries of one commit share a time, so the last is remembered. */
+/** UTC with three digits of milliseconds. `toISOString` is slow, and neighbouring entries share their second. */
 export function formatTime(ms: number): string {
-  if (ms !== lastFormatted.ms) lastFormatted = { ms, text: new Date(ms).toISOString() };
-  return lastFormatted.text;
+  const startMs = Math.floor(ms / 1000) * 1000;
+  if (startMs !== lastSecond.startMs) lastSecond = { startMs, text: new Date(startMs).toISOString().slice(0, -4) };
+  return `${lastSecond.text}${String(ms - startMs).padStart(3, "0")}Z`;
 }
 
 /** Milliseconds since the epoch, truncated. */

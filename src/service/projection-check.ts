@@ -32,7 +32,7 @@ export class ProjectionCheck {
     this.#sizeBytes += line.length;
     this.#updatedAt = entry.observed_at;
     try {
-      this.#rows.add(this.#journal, indexedFieldsOf(entry), line, this.#sizeBytes);
+      this.#rows.add(this.#journal, indexedFieldsOf(entry), "", this.#sizeBytes);
       this.#labels = labelsAfter(this.#labels, entry);
     } catch {
       this.report(entry.seq, `entry ${entry.seq} lacks members that every entry has`);

@@ -1,12 +1,11 @@
-import { createHmac, timingSafeEqual } from "node:crypto";
+import { createCipheriv, createHmac, timingSafeEqual } from "node:crypto";
 import { JournalError } from "../journal/errors.js";
 import type { Position } from "../store/search-queries.js";
 import type { Key, Keyring } from "./keyring.js";
 
 const cursorLifeMs = 7 * 86_400_000;
-const tagLength = 22;
-const cursorPattern =
-  /^1\.(key_[0-9a-z]{26})\.([0-9a-z]{1,11})\.([0-9a-z]{1,11})\.([0-9a-z]{1,11})\.([0-9a-z]{1,11})\.([\w-]{22})$/;
+const blockBytes = 16;
+const cursorPattern = /^1\.(key_[0-9a-z]{26})\.([0-9a-z]{1,11})\.([0-9a-f]{32})[0-9a-f]{32}$/;
 
 /** A cursor taken apart, and not yet trusted. */
 export interface ParsedCursor {
@@ -18,11 +17,12 @@ export interface ParsedCursor {
 }
 
 export function parseCursor(text: string): ParsedCursor {
-  const [, keyId, ...fields] = cursorPattern.exec(text) ?? [];
+  const [, keyId, started = "", place = ""] = cursorPattern.exec(text) ?? [];
   if (keyId === undefined)
     throw new JournalError("bad_request", "the cursor is malformed: pass one from a match, unchanged");
-  const [startedMs = 0, time = 0, journalKey = 0, seq = 0] = fields.map((field) => Number.parseInt(field, 36));
-  return { keyId, startedMs, position: { time, journal_key: journalKey, seq }, text };
+  const block = Buffer.from(place, "hex");
+  const position = { time: block.readUIntBE(0, 6), journal_key: block.readUIntBE(6, 5), seq: block.readUIntBE(11, 5) };
+  return { keyId, startedMs: Number.parseInt(started, 36), position, text };
 }
 
 /** The cursors of one search. Their tags cover the tenant and the filters, which they do not contain. */
@@ -37,18 +37,31 @@ export class SearchCursors {
     this.#startedMs = startedMs;
   }
 
-  sign(position: Position, key: Key = this.#keyring.current("cursor")): string {
-    const { time, journal_key: journalKey, seq } = position;
-    const body = `1.${key.id}.${this.#startedMs.toString(36)}.${time.toString(36)}.${journalKey.toString(36)}.${seq.toString(36)}`;
-    const tag = createHmac("sha256", key.secret)
-      .update(this.#queryHash + body)
-      .digest("base64url");
-    return `${body}.${tag.slice(0, tagLength)}`;
+  /**
+   * A position is one AES block, and its tag that block encrypted under a key for this search alone: a
+   * one-block CBC-MAC. One call tags a page, where an HMAC for each row would cost more than the query.
+   */
+  sign(positions: readonly Position[], key: Key = this.#keyring.current("cursor")): string[] {
+    const prefix = `1.${key.id}.${this.#startedMs.toString(36)}.`;
+    const blocks = Buffer.alloc(positions.length * blockBytes);
+    positions.forEach((position, index) => {
+      blocks.writeUIntBE(position.time, index * blockBytes, 6);
+      blocks.writeUIntBE(position.journal_key, index * blockBytes + 6, 5);
+      blocks.writeUIntBE(position.seq, index * blockBytes + 11, 5);
+    });
+    const searchKey = createHmac("sha256", key.secret)
+      .update(prefix + this.#queryHash)
+      .digest();
+    const tags = createCipheriv("aes-256-ecb", searchKey, null).setAutoPadding(false).update(blocks).toString("hex");
+    const places = blocks.toString("hex");
+    const part = (hex: string, index: number): string =>
+      hex.slice(index * 2 * blockBytes, (index + 1) * 2 * blockBytes);
+    return positions.map((_, index) => prefix + part(places, index) + part(tags, index));
   }
 
   check(cursor: ParsedCursor): Position {
     const key = this.#keyring.find("cursor", cursor.keyId);
-    const expected = Buffer.from(key ? this.sign(cursor.position, key) : "");
+    const expected = Buffer.from(key ? this.sign([cursor.position], key).join() : "");
     if (expected.length !== cursor.text.length || !timingSafeEqual(expected, Buffer.from(cursor.text))) {
       throw new JournalError(
         "bad_request",

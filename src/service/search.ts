@@ -62,13 +62,14 @@ interface Found<Item> {
 
 async function findJournals(reader: Reader, scan: Scan, cursors: SearchCursors): Promise<Found<JournalMatch>> {
   const { matches: rows, hasMore } = await collect(reader, scan, selectJournals);
-  const matches = rows.map((row) => ({
+  const signed = cursors.sign(rows);
+  const matches = rows.map((row, index) => ({
     journal_id: row.journal_id,
     kind: row.kind,
     title: row.title,
     created_at: formatTime(row.time),
     matched_labels: scan.filter.labels,
-    cursor: cursors.sign(row),
+    cursor: signed[index] as string,
   }));
   return { matches, hasMore };
 }
@@ -77,7 +78,8 @@ async function findEntries(reader: Reader, wideScan: Scan, cursors: SearchCursor
   const scan = await narrow(reader, wideScan);
   if (!scan) return { matches: [], hasMore: false };
   const { matches: rows, hasMore } = await collect(reader, scan, selectEntries);
-  const matches: EntryMatch[] = rows.map((row) => ({
+  const signed = cursors.sign(rows);
+  const matches: EntryMatch[] = rows.map((row, index) => ({
     journal_id: row.journal_id,
     seq: row.seq,
     type: row.type,
@@ -86,7 +88,7 @@ async function findEntries(reader: Reader, wideScan: Scan, cursors: SearchCursor
     source: row.source,
     matched_subjects: scan.filter.subjects,
     matched_labels: scan.filter.labels,
-    cursor: cursors.sign(row),
+    cursor: signed[index] as string,
   }));
   if (!scan.filter.includeEntry) return { matches, hasMore };
 

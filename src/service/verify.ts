@@ -2,7 +2,7 @@ import { setImmediate as yieldToLoop } from "node:timers/promises";
 import { ChainVerifier, DamageFound } from "../journal/chain-verifier.js";
 import { splitLines } from "../journal/entry-line.js";
 import { type Damage, type VerifyOptions, type VerifyResult, verifyScopes } from "../journal/verdict.js";
-import { findStrayRow, readAuditPage } from "../store/audit-reads.js";
+import { findStrayRow, readAuditPages } from "../store/audit-reads.js";
 import type { Database, Session } from "../store/database.js";
 import { type JournalName, lockState } from "../store/journal-rows.js";
 import { selectLabelRows } from "../store/label-rows.js";
@@ -25,21 +25,15 @@ export async function verifyJournal(
   try {
     const genesis = chain.checkGenesis();
     if (scopes.includes("projection")) projection = new ProjectionCheck(journal, genesis);
-    for (let afterSeq = 0, offset = 0; afterSeq < journal.head_seq; ) {
-      const page = await readAuditPage(
-        database,
-        { journalKey: journal.journal_key, afterSeq, lastSeq: journal.head_seq },
-        offset,
-      );
-      if (!page) break;
+    const range = { journalKey: journal.journal_key, afterSeq: 0, lastSeq: journal.head_seq };
+    for await (const page of readAuditPages(database, range)) {
+      // Lets appends in, and the request for the next page out.
+      await yieldToLoop();
       for (const line of splitLines(page.lines)) {
         const entry = chain.checkLine(line);
         projection?.addEntry(entry, line);
       }
       projection?.endPage(page);
-      afterSeq = page.lastSeq;
-      offset += page.lines.length;
-      await yieldToLoop();
       options.signal?.throwIfAborted();
     }
     chain.checkEnd(journal.head_seq, journal.head_hash);

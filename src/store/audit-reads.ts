@@ -12,7 +12,7 @@ const maxPageBytes = 1024 * 1024;
 export interface AuditPage {
   lastSeq: number;
   lines: Buffer;
-  /** The derived columns and the subject rows, in the form of `describeRows`. */
+  /** The derived columns and the subject rows, as `rowText` spells them. */
   columns: string;
   subjects: string;
 }
@@ -39,63 +39,76 @@ const selectPageEnd = precompile((range: SeqRange & { maxOffset: number }) =>
 
 const fieldEnd = "\x1f";
 const rowEnd = "\x1e";
-const nullField = "\x1d";
-const derivedColumns = entryColumns.slice(1, -1);
 const nullableColumns: readonly string[] = ["status", "correlation_id", "parent_entry_id"];
 
+/** A row as `Array.join` spells it. That makes a null empty, so a stored empty string must be something else. */
 function rowText(columns: readonly string[]): RawBuilder<string> {
-  const fields = columns.map((column) =>
-    nullableColumns.includes(column) ? sql`coalesce(${sql.ref(column)}, ${sql.lit(nullField)})` : sql.ref(column),
-  );
-  return sql`concat_ws(${sql.lit(fieldEnd)}, ${sql.join(fields)}, ${sql.lit(rowEnd)})`;
+  const fields = columns.map((column) => {
+    if (column === "line") return sql`''`;
+    const value = sql.ref(column);
+    return nullableColumns.includes(column)
+      ? sql`case when ${value} = '' then ${sql.lit(rowEnd)} else coalesce(${value}, '') end`
+      : value;
+  });
+  return sql`concat(concat_ws(${sql.lit(fieldEnd)}, ${sql.join(fields)}), ${sql.lit(rowEnd)})`;
 }
 
 const selectPage = perDialect((dialect: Dialect) =>
   precompile((range: SeqRange) =>
     rowsIn("journal_entries", range).select([
       dialect.joined(sql`line`, sql`seq`).as("joined"),
-      dialect.joined(rowText(derivedColumns), sql`seq`).as("columns"),
+      dialect.joined(rowText(entryColumns), sql`seq`).as("columns"),
       rowsIn("journal_entry_subjects", range)
-        .select(dialect.joined(rowText(subjectColumns.slice(1)), sql`seq, subject_hash`).as("subjects"))
+        .select(dialect.joined(rowText(subjectColumns), sql`seq, subject_hash`).as("subjects"))
         .as("subjects"),
     ]),
   ),
 );
 
-/** The next rows of `range`, or undefined when it has none. `offset` is the length of the lines before them. */
-export async function readAuditPage(reader: Reader, range: SeqRange, offset: number): Promise<AuditPage | undefined> {
-  const lastSeq = (await first(reader, selectPageEnd({ ...range, maxOffset: offset + maxPageBytes })))?.seq;
-  if (lastSeq === null || lastSeq === undefined) return undefined;
-  const page = await first(reader, selectPage(reader.dialect)({ ...range, lastSeq }));
-  return {
-    lastSeq,
-    lines: page?.joined ?? Buffer.alloc(0),
-    columns: page?.columns?.toString() ?? "",
-    subjects: page?.subjects?.toString() ?? "",
+/** The stored rows of a journal up to `lastSeq`. Each page is fetched while the one before is checked. */
+export async function* readAuditPages(reader: Reader, range: SeqRange): AsyncGenerator<AuditPage> {
+  const fetchPage = async (afterSeq: number, offset: number): Promise<AuditPage | undefined> => {
+    const lastSeq = (await first(reader, selectPageEnd({ ...range, afterSeq, maxOffset: offset + maxPageBytes })))?.seq;
+    if (lastSeq === null || lastSeq === undefined) return undefined;
+    const page = await first(reader, selectPage(reader.dialect)({ ...range, afterSeq, lastSeq }));
+    return {
+      lastSeq,
+      lines: page?.joined ?? Buffer.alloc(0),
+      columns: page?.columns?.toString() ?? "",
+      subjects: page?.subjects?.toString() ?? "",
+    };
   };
+  let offset = 0;
+  for (let page = await fetchPage(range.afterSeq, offset); page; ) {
+    offset += page.lines.length;
+    const next = fetchPage(page.lastSeq, offset);
+    // Its failure is met below, unless the caller stops first.
+    next.catch(() => {});
+    yield page;
+    page = await next;
+  }
 }
 
 /** The first seq at which the stored page differs from the rows that its lines should have become. */
 export function firstMismatch(page: AuditPage, expected: EntryRows): { seq: number; what: string } | undefined {
-  const inColumns = firstDifference(page.columns, expected.entries, derivedColumns.length);
-  const inSubjects = firstDifference(page.subjects, expected.subjects, subjectColumns.length - 1);
-  if (inColumns === Number.POSITIVE_INFINITY && inSubjects === Number.POSITIVE_INFINITY) return undefined;
-  return inColumns <= inSubjects
-    ? { seq: inColumns, what: "search columns" }
-    : { seq: inSubjects, what: "subject rows" };
+  return [
+    { seq: firstDifference(page.columns, expected.entries), what: "search columns" },
+    { seq: firstDifference(page.subjects, expected.subjects), what: "subject rows" },
+  ]
+    .filter(({ seq }) => seq !== Number.POSITIVE_INFINITY)
+    .sort((a, b) => a.seq - b.seq)[0];
 }
 
-/** Each row starts with its journal's key, which is left out, and its seq. */
-function firstDifference(stored: string, expected: readonly (readonly unknown[])[], fieldCount: number): number {
+/** Each row starts with its journal's key and its seq. */
+function firstDifference(stored: string, expected: readonly (readonly unknown[])[]): number {
+  const texts = expected.map((row) => row.join(fieldEnd));
+  if (stored === [...texts, ""].join(rowEnd)) return Number.POSITIVE_INFINITY;
   let position = 0;
   const storedSeq = (): number =>
-    position < stored.length ? Number.parseInt(stored.slice(position), 10) : Number.POSITIVE_INFINITY;
-  for (const row of expected) {
-    let text = "";
-    for (let index = 1; index <= fieldCount; index++) text += `${row[index] ?? nullField}${fieldEnd}`;
-    text += rowEnd;
-    if (stored.slice(position, position + text.length) !== text) return Math.min(row[1] as number, storedSeq());
-    position += text.length;
+    position < stored.length ? Number(stored.slice(position).split(fieldEnd, 2)[1]) || 0 : Number.POSITIVE_INFINITY;
+  for (const [index, text] of texts.entries()) {
+    if (!stored.startsWith(text + rowEnd, position)) return Math.min(expected[index]?.[1] as number, storedSeq());
+    position += text.length + rowEnd.length;
   }
   return storedSeq();
 }

@@ -21,7 +21,7 @@ export interface Dialect {
   lockRows: RawBuilder<unknown>;
   /** Follows a table's alias. With no name it means the primary key. */
   useIndex(name?: string): RawBuilder<unknown>;
-  /** Aggregates a value of each row into one buffer, which costs far less than fetching the rows. */
+  /** Joins a value of each row in a range of the primary key, `order`. It costs far less than fetching the rows. */
   joined(value: RawBuilder<unknown>, order: RawBuilder<unknown>): RawBuilder<Buffer | null>;
 }
 

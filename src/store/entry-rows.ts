@@ -19,8 +19,13 @@ export interface IndexedFields {
   subjects: readonly string[];
 }
 
+/** The entries of one commit share a time, so it is parsed once. */
+let lastObserved = { text: "", ms: Number.NaN };
+
 export function indexedFieldsOf(entry: Entry): IndexedFields {
-  const observedMs = Date.parse(entry.observed_at);
+  if (entry.observed_at !== lastObserved.text)
+    lastObserved = { text: entry.observed_at, ms: Date.parse(entry.observed_at) };
+  const observedMs = lastObserved.ms;
   return {
     seq: entry.seq,
     observedMs,
@@ -35,9 +40,20 @@ export function indexedFieldsOf(entry: Entry): IndexedFields {
   };
 }
 
+const maxRecentSubjects = 20_000;
+const maxRecentSubjectLength = 256;
+const recentHashes = new Map<string, number>();
+
 /** 48 bits keep the index small. A search also looks for the subject in the line, so a collision does no harm. */
 export function subjectHash(tenantId: string, subject: string): number {
-  return Number.parseInt(hash("sha256", `${tenantId}\0${subject}`).slice(0, 12), 16);
+  const name = `${tenantId}\0${subject}`;
+  let value = recentHashes.get(name);
+  if (value === undefined) {
+    value = Number.parseInt(hash("sha256", name).slice(0, 12), 16);
+    if (recentHashes.size >= maxRecentSubjects) recentHashes.clear();
+    if (name.length <= maxRecentSubjectLength) recentHashes.set(name, value);
+  }
+  return value;
 }
 
 export const entryColumns = [
@@ -62,7 +78,7 @@ export class EntryRows {
   readonly entries: unknown[][] = [];
   readonly subjects: number[][] = [];
 
-  add(journal: JournalState, fields: IndexedFields, line: string | Buffer, endOffset: number): void {
+  add(journal: JournalState, fields: IndexedFields, line: string, endOffset: number): void {
     const { journal_key: journalKey, tenant_id: tenantId } = journal;
     this.entries.push([
       journalKey,
@@ -79,10 +95,16 @@ export class EntryRows {
       fields.parentEntryId,
       line,
     ]);
-    const hashes = fields.subjects.map((subject) => subjectHash(tenantId, subject)).sort((a, b) => a - b);
-    hashes.forEach((value, index) => {
-      if (value !== hashes[index - 1]) this.subjects.push([journalKey, fields.seq, value, fields.observedMs]);
-    });
+    const start = this.subjects.length;
+    for (const subject of fields.subjects) {
+      const value = subjectHash(tenantId, subject);
+      // In the order of the primary key, each once.
+      let at = this.subjects.length;
+      while (at > start && (this.subjects[at - 1]?.[2] as number) >= value) at--;
+      const row = [journalKey, fields.seq, value, fields.observedMs];
+      if (at === this.subjects.length) this.subjects.push(row);
+      else if (this.subjects[at]?.[2] !== value) this.subjects.splice(at, 0, row);
+    }
   }
 
   inserts(): BulkInsert[] {

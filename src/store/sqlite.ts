@@ -20,7 +20,8 @@ const dialect: Dialect = {
   // BEGIN IMMEDIATE has locked everything already.
   lockRows: sql``,
   useIndex: (name) => (name ? sql`indexed by ${sql.id(name)}` : sql``),
-  joined: (value, order) => sql`cast(group_concat(${value}, '' order by ${order}) as blob)`,
+  // SQLite joins rows in the order of the key that it walks. Asking for that order would sort them again.
+  joined: (value) => sql`cast(group_concat(${value}, '') as blob)`,
 };
 
 const settings = `

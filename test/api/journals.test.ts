@@ -137,6 +137,14 @@ describe.each(implementations)("journals on %s", (name) => {
     expect((await it.api.verify(id)).ok).toBe(true);
   });
 
+  test("keeps an entry that is at every limit at once", async () => {
+    const subjects = notes(64).map(({ n }) => `s${n}:${"\u0001".repeat(8192)}`);
+    const id = await journalWith(it.api, { type: "a", subjects, summary: "x".repeat(65_534) });
+    await append(it.api, id, { type: "a", subjects });
+    expect((await entriesOf(it.api, id)).map((entry) => entry.subjects)).toEqual([subjects.sort(), subjects]);
+    expect((await it.api.verify(id)).ok).toBe(true);
+  });
+
   test("a correction is a new entry, and leaves the old line as it was", async () => {
     const id = await journalWith(it.api, { type: "deploy", status: "ok" });
     const [before] = await linesOf(it.api, id);
