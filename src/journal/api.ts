@@ -107,7 +107,7 @@ export interface JournalApi {
   /** Closing a closed journal changes nothing. */
   closeJournal(journalId: string): Promise<Head>;
   /** A change that leaves the labels as they are appends nothing. */
-  changeLabels(journalId: string, change: LabelChange): Promise<Journal>;
+  changeLabels(journalId: string, change: LabelChange): Promise<Head>;
 
   /** Gives fewer than `limit` entries only at the end of the journal or when they are large. */
   readEntries(journalId: string, range: EntryRange): Promise<EntryPage>;

@@ -1,6 +1,6 @@
 import type { AppendRequest, AppendResult } from "./api.js";
 import { JournalError } from "./errors.js";
-import { maxBatchBytes, maxBatchEntries } from "./limits.js";
+import { maxBatchBytes, maxBatchEntries, maxEntryBytes, tooLarge } from "./limits.js";
 
 export interface BatchLimits {
   maxEntries: number;
@@ -38,4 +38,15 @@ export async function appendValidPrefix(
     if (!(error instanceof JournalError) || !error.entryIndex) throw error;
     return appendValidPrefix(entries.slice(0, error.entryIndex), send);
   }
+}
+
+/** Refuses entries that cannot be one request, and otherwise gives their size in bytes. */
+export function checkBatch(entries: readonly string[]): number {
+  if (entries.length === 0) throw new JournalError("bad_request", "the request has no entries");
+  if (entries.length > maxBatchEntries) throw tooLarge("the request", maxBatchEntries, "entries");
+  const sizeBytes = entries.reduce((total, text) => total + Buffer.byteLength(text), 0);
+  if (entries.length > 1 && sizeBytes > maxBatchBytes)
+    throw tooLarge("a request of several entries", maxBatchBytes, "bytes");
+  if (sizeBytes > maxEntryBytes) throw tooLarge("the entry", maxEntryBytes, "bytes");
+  return sizeBytes;
 }

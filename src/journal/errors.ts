@@ -56,3 +56,12 @@ export function closedError(journalId: string): JournalError {
 export function notFoundError(journalId: string): JournalError {
   return new JournalError("not_found", `there is no journal ${quote(journalId)}`);
 }
+
+/** Runs `work`, and marks its refusal as one entry's. */
+export function blamingEntry<Result>(entryIndex: number, work: () => Result): Result {
+  try {
+    return work();
+  } catch (error) {
+    throw error instanceof JournalError ? new JournalError(error.code, error.message, { entryIndex }) : error;
+  }
+}

@@ -120,3 +120,12 @@ export function formatMatch(match: Match): string {
   const { entry, ...reference } = match;
   return `${JSON.stringify(reference).slice(0, -1)},"entry":${entry}}`;
 }
+
+export function parseMatch(line: string): Match {
+  // No string can hold these bare quotes, so the first place is the member's.
+  const entryStart = line.indexOf(',"entry":{');
+  if (entryStart < 0) return JSON.parse(line);
+  return { ...JSON.parse(`${line.slice(0, entryStart)}}`), entry: line.slice(entryStart + ',"entry":'.length, -1) };
+}
+
+export const nextCursorHeader = "x-next-cursor";

@@ -71,10 +71,11 @@ export class CallerApi implements JournalApi {
     return headOf(state);
   }
 
-  async changeLabels(journalId: string, change: LabelChange): Promise<Journal> {
+  async changeLabels(journalId: string, change: LabelChange): Promise<Head> {
     const { database, heads } = this.#parts;
-    heads.publish(await changeLabels(database, await heads.keyOf(this.#name(journalId)), this.#caller.writer, change));
-    return this.getJournal(journalId);
+    const state = await changeLabels(database, await heads.keyOf(this.#name(journalId)), this.#caller.writer, change);
+    heads.publish(state);
+    return headOf(state);
   }
 
   async readEntries(journalId: string, { afterSeq, limit }: EntryRange): Promise<EntryPage> {

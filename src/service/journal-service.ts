@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import type { Caller } from "../access/caller.js";
+import type { Caller, Grant } from "../access/caller.js";
 import { guard } from "../access/guard.js";
 import type { JournalApi } from "../journal/api.js";
 import { JournalError } from "../journal/errors.js";
@@ -70,6 +70,11 @@ export class JournalService {
     const api = this.#apis.get(caller) ?? guard(new CallerApi(this.parts, caller), caller.grant);
     this.#apis.set(caller, api);
     return api;
+  }
+
+  async authenticate(secret: string | undefined): Promise<{ api: JournalApi; grant: Grant }> {
+    const caller = await this.tokens.authenticate(secret);
+    return { api: this.as(caller), grant: caller.grant };
   }
 
   /** Rejects unless the store answers now. */

@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto";
 import type { AppendRequest, Identity, Source } from "../journal/api.js";
+import { checkBatch } from "../journal/batching.js";
 import { type EntryDraft, normalizeEntry } from "../journal/entry-draft.js";
-import { JournalError } from "../journal/errors.js";
+import { blamingEntry, JournalError } from "../journal/errors.js";
 import { checkIdempotencyKey } from "../journal/ids.js";
 import { parseJson } from "../journal/json.js";
-import { checkByteLength, maxBatchBytes, maxBatchEntries, maxEntryBytes, tooLarge } from "../journal/limits.js";
 
 /** A request that is valid, whatever the state of its journal. */
 export interface PreparedAppend {
@@ -24,16 +24,11 @@ export function prepareAppend(
 ): PreparedAppend {
   const { entries } = request;
   checkIdempotencyKey(request.idempotencyKey);
-  if (entries.length === 0) throw new JournalError("bad_request", "the request has no entries");
-  if (entries.length > maxBatchEntries) throw tooLarge("the request", maxBatchEntries, "entries");
-  const sizeBytes = entries.reduce((total, text) => total + Buffer.byteLength(text), 0);
-  if (entries.length > 1 && sizeBytes > maxBatchBytes)
-    throw tooLarge("a request of several entries", maxBatchBytes, "bytes");
+  const sizeBytes = checkBatch(entries);
 
   let source: Source | undefined;
-  const drafts = entries.map((text, entryIndex) => {
-    try {
-      checkByteLength(text, maxEntryBytes, "the entry");
+  const drafts = entries.map((text, entryIndex) =>
+    blamingEntry(entryIndex, () => {
       const draft = normalizeEntry(parseJson(text));
       const claimed = claimedSource(draft, request.source);
       if (claimed !== source) checkSource(claimed);
@@ -43,10 +38,8 @@ export function prepareAppend(
         "validation_failed",
         `a request has one source, but this one has ${source} and ${claimed}`,
       );
-    } catch (error) {
-      throw error instanceof JournalError ? new JournalError(error.code, error.message, { entryIndex }) : error;
-    }
-  });
+    }),
+  );
   return {
     key: request.idempotencyKey,
     drafts,

@@ -1,8 +1,10 @@
 import type { Caller } from "../../src/access/caller.js";
+import { JournalClient } from "../../src/client/journal-client.js";
 import type { JournalApi } from "../../src/journal/api.js";
+import { useServer } from "../support/server.js";
 import { caller, databases, useStore } from "../support/store.js";
 
-export const implementations = [...databases] as const;
+export const implementations = [...databases, "HTTP"] as const;
 
 export interface Implementation {
   readonly api: JournalApi;
@@ -11,6 +13,16 @@ export interface Implementation {
 }
 
 export function useImplementation(name: (typeof implementations)[number]): Implementation {
+  if (name === "HTTP") {
+    const server = useServer();
+    return {
+      get api() {
+        return server.client;
+      },
+      as: async ({ grant, tenantId } = {}) =>
+        new JournalClient({ server: server.url, token: await server.newToken(grant, tenantId) }),
+    };
+  }
   const store = useStore(name);
   let writers = 100;
   return {

@@ -165,7 +165,8 @@ describe.each(implementations)("journals on %s", (name) => {
     const { journal_id: id } = await it.api.createJournal({ meta: { env: "dev" } });
     const change = { add: [{ key: "Env", value: "prod" }], remove: [{ key: "env", value: "dev" }] };
     await it.api.changeLabels(id, change);
-    expect((await it.api.changeLabels(id, change)).labels).toEqual([{ key: "env", value: "prod" }]);
+    expect((await it.api.changeLabels(id, change)).seq).toBe(1);
+    expect((await it.api.getJournal(id)).labels).toEqual([{ key: "env", value: "prod" }]);
     await it.api.closeJournal(id);
     expect(await it.api.closeJournal(id)).toMatchObject({ seq: 2, closed: true });
     await expect(append(it.api, id, { type: "late" })).rejects.toMatchObject({ code: "journal_closed" });

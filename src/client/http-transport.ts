@@ -1,0 +1,181 @@
+import http from "node:http";
+import { createRequire } from "node:module";
+import type { Duplex } from "node:stream";
+import { errorCodes, hasCode, JournalError } from "../journal/errors.js";
+import { retrying } from "../journal/retry.js";
+
+export const defaultDeadlineMs = 30_000;
+/** Longer than the server tries its store, so that its own answer comes first. */
+const maxSilenceMs = 25_000;
+
+/** A connection for one exchange that cannot be read and written at once. */
+export interface HalfDuplex extends Duplex {
+  /** The request is out, and reading may start. */
+  turn(): void;
+}
+
+export interface ClientOptions {
+  /** The server's URL. */
+  server: string;
+  token?: string | undefined;
+  /** How long a call keeps trying a server that is away or busy. The default is 30 seconds. */
+  deadlineMs?: number | undefined;
+  /** Replaces sockets. */
+  connect?: (() => HalfDuplex) | undefined;
+}
+
+export interface Exchange {
+  method: "GET" | "POST" | "PUT";
+  path: string;
+  query?: object;
+  headers?: Record<string, string>;
+  body?: string;
+  /** How much longer than usual the server may take to answer. */
+  patienceMs?: number;
+  signal?: AbortSignal | undefined;
+}
+
+export interface Reply {
+  headers: http.IncomingHttpHeaders;
+  body: Buffer;
+}
+
+/** Requests, deadlines and errors. Every exchange that it is given must be safe to repeat. */
+export class HttpTransport {
+  /** The server, without any credentials. */
+  readonly description: string;
+  readonly #options: ClientOptions;
+  readonly #url: URL;
+  readonly #protocol: Pick<typeof http, "request" | "Agent">;
+  readonly #agent: http.Agent;
+
+  constructor(options: ClientOptions) {
+    const url = URL.canParse(options.server) ? new URL(options.server) : undefined;
+    if (url?.protocol !== "http:" && url?.protocol !== "https:") {
+      throw new JournalError("bad_request", "the server must be a URL that starts with http:// or https://");
+    }
+    if (options.token && !/^[!-~]+$/.test(options.token)) {
+      throw new JournalError("unauthenticated", "the token holds spaces or characters that no token has");
+    }
+    this.#options = options;
+    this.#url = url;
+    this.description = url.origin + url.pathname.replace(/\/+$/, "");
+    // Loading TLS would add a tenth to the start of every command.
+    this.#protocol = url.protocol === "https:" ? createRequire(import.meta.url)("node:https") : http;
+    this.#agent = new this.#protocol.Agent({ keepAlive: true });
+  }
+
+  async json<Result>(exchange: Exchange): Promise<Result> {
+    const { body } = await this.send(exchange);
+    try {
+      return JSON.parse(body.toString());
+    } catch {
+      throw new JournalError("internal", `${this.description} did not answer with JSON: is it a journalfs server?`);
+    }
+  }
+
+  send(exchange: Exchange): Promise<Reply> {
+    return this.retrying(exchange, async () => {
+      const response = await this.open(exchange);
+      return { headers: response.headers, body: await this.#readAll(response, exchange.signal) };
+    });
+  }
+
+  async retrying<Result>(exchange: Exchange, attempt: () => Promise<Result>): Promise<Result> {
+    const policy = { deadlineMs: this.#deadlineMs, firstDelayMs: 10, maxDelayMs: 1000, signal: exchange.signal };
+    let tries = 0;
+    try {
+      return await retrying(policy, () => {
+        tries++;
+        return attempt();
+      });
+    } catch (error) {
+      exchange.signal?.throwIfAborted();
+      // These refusals come before the server looks for a replay, so they say nothing of an earlier try.
+      if (tries === 1 || exchange.method === "GET" || !hasCode(error, "unauthenticated", "storage_full")) throw error;
+      throw new JournalError("unavailable", `${error.message}, and the outcome of an earlier try is unknown`);
+    }
+  }
+
+  /** One try. Resolves at the start of a successful reply. */
+  async open(exchange: Exchange): Promise<http.IncomingMessage> {
+    const response = await new Promise<http.IncomingMessage>((resolve, reject) => {
+      const request = this.#request(exchange);
+      request.once("response", resolve).on("error", (error) => reject(this.lost(error, exchange.signal)));
+      request.end(exchange.body);
+    });
+    const status = response.statusCode as number;
+    // 416 is a range past the end, which holds no bytes.
+    if (status < 300 || status === 416) return response;
+    throw this.#refusal(status, await this.#readAll(response, exchange.signal));
+  }
+
+  lost(cause: Error & { code?: string }, signal?: AbortSignal): Error {
+    if (signal?.aborted) return signal.reason;
+    if (cause instanceof JournalError) return cause;
+    const isTls = /CERT|SSL|TLS|EPROTO|SIGNATURE/.test(cause.code ?? "");
+    return new JournalError(
+      isTls ? "internal" : "unavailable",
+      `cannot reach ${this.description} (${cause.code ?? cause.message})`,
+      { cause },
+    );
+  }
+
+  close(): void {
+    this.#agent.destroy();
+  }
+
+  get #deadlineMs(): number {
+    return this.#options.deadlineMs ?? defaultDeadlineMs;
+  }
+
+  #request({ method, path, query, headers, patienceMs = 0, signal }: Exchange): http.ClientRequest {
+    const { token, connect } = this.#options;
+    const request = this.#protocol.request({
+      hostname: this.#url.hostname.replace(/^\[|\]$/g, ""),
+      port: this.#url.port,
+      method,
+      path: this.description.slice(this.#url.origin.length) + path + queryString(query),
+      headers: token ? { authorization: `Bearer ${token}`, ...headers } : headers,
+      signal,
+      ...(connect ? { createConnection: connect } : { agent: this.#agent }),
+    });
+    if (connect) {
+      request.once("finish", () => (request.socket as unknown as HalfDuplex).turn());
+    } else if (Number.isFinite(patienceMs)) {
+      const silenceMs = Math.min(Math.max(this.#deadlineMs, 1000), maxSilenceMs) + patienceMs;
+      request.once("socket", (socket) => socket.setTimeout(silenceMs));
+      request.setTimeout(silenceMs, () => request.destroy(new Error("no answer")));
+    }
+    return request;
+  }
+
+  #readAll(response: http.IncomingMessage, signal: AbortSignal | undefined): Promise<Buffer> {
+    return new Promise((resolve, reject) => {
+      const chunks: Buffer[] = [];
+      response.on("data", (chunk) => chunks.push(chunk));
+      response.once("end", () => resolve(chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks)));
+      response.once("error", (error) => reject(this.lost(error, signal)));
+    });
+  }
+
+  #refusal(status: number, body: Buffer): JournalError {
+    try {
+      const { code, message, entry_index: entryIndex } = JSON.parse(body.toString()).error;
+      if (errorCodes.includes(code)) return new JournalError(code, message, { entryIndex });
+    } catch {
+      // Not from journalfs: a proxy's page, for example.
+    }
+    const code = [429, 502, 503, 504].includes(status) ? "unavailable" : "internal";
+    return new JournalError(code, `${this.description} answered with HTTP status ${status}`);
+  }
+}
+
+function queryString(query: object | undefined): string {
+  if (!query) return "";
+  const parameters = new URLSearchParams();
+  for (const [name, given] of Object.entries(query)) {
+    for (const value of [given ?? []].flat()) parameters.append(name, String(value));
+  }
+  return parameters.size > 0 ? `?${parameters}` : "";
+}

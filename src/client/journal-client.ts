@@ -1,0 +1,140 @@
+import type {
+  AppendRequest,
+  AppendResult,
+  CreatedJournal,
+  CreateRequest,
+  EntryPage,
+  EntryRange,
+  Head,
+  Journal,
+  JournalApi,
+  LabelChange,
+} from "../journal/api.js";
+import { checkBatch } from "../journal/batching.js";
+import { blamingEntry, notFoundError } from "../journal/errors.js";
+import { checkIdempotencyKey, isJournalId, newId } from "../journal/ids.js";
+import { parseJson } from "../journal/json.js";
+import { nextCursorHeader, parseMatch, type SearchPage, type SearchQuery } from "../journal/search.js";
+import type { VerifyOptions, VerifyResult } from "../journal/verdict.js";
+import { type ClientOptions, type Exchange, HttpTransport } from "./http-transport.js";
+
+const longPollMs = 20_000;
+
+/** `JournalApi` over HTTP. A call is repeated, under the same key, until it is answered or its deadline passes. */
+export class JournalClient implements JournalApi {
+  readonly #http: HttpTransport;
+
+  constructor(options: ClientOptions) {
+    this.#http = new HttpTransport(options);
+  }
+
+  get description(): string {
+    return this.#http.description;
+  }
+
+  /** The id is chosen here, so that a repeat cannot make a second journal. */
+  async createJournal(request: CreateRequest = {}): Promise<CreatedJournal> {
+    return this.#http.json(post("/v1/journals", { ...request, journal_id: request.journal_id ?? newId("jrn") }));
+  }
+
+  async getJournal(journalId: string): Promise<Journal> {
+    return this.#http.json({ method: "GET", path: pathOf(journalId) });
+  }
+
+  async getHead(journalId: string): Promise<Head> {
+    return this.#http.json({ method: "GET", path: pathOf(journalId, "/head") });
+  }
+
+  async waitForHead(journalId: string, afterSeq: number, signal?: AbortSignal): Promise<Head> {
+    const query = { after_seq: afterSeq, wait_ms: longPollMs };
+    for (;;) {
+      const head = await this.#http.json<Head>({
+        method: "GET",
+        path: pathOf(journalId, "/head"),
+        query,
+        patienceMs: longPollMs,
+        signal,
+      });
+      if (head.seq > afterSeq || head.closed) return head;
+    }
+  }
+
+  async append(journalId: string, { entries, idempotencyKey, source }: AppendRequest): Promise<AppendResult> {
+    checkIdempotencyKey(idempotencyKey);
+    checkBatch(entries);
+    return this.#http.json({
+      method: "POST",
+      path: pathOf(journalId, "/entries"),
+      query: source && { source },
+      headers: { "content-type": "application/json", "idempotency-key": idempotencyKey },
+      body: `[${entries.map(checkOneValue).join(",")}]`,
+    });
+  }
+
+  async closeJournal(journalId: string): Promise<Head> {
+    return this.#http.json({ method: "POST", path: pathOf(journalId, "/close") });
+  }
+
+  async changeLabels(journalId: string, change: LabelChange): Promise<Head> {
+    return this.#http.json(post(pathOf(journalId, "/labels"), change));
+  }
+
+  async readEntries(journalId: string, { afterSeq, limit }: EntryRange): Promise<EntryPage> {
+    const query = { after_seq: afterSeq, limit, fill: false };
+    const { body: lines } = await this.#http.send({ method: "GET", path: pathOf(journalId, "/entries"), query });
+    let count = 0;
+    for (let end = lines.indexOf(0x0a); end >= 0; end = lines.indexOf(0x0a, end + 1)) count++;
+    return { lines, count };
+  }
+
+  async readBytes(journalId: string, offset: number, length: number): Promise<Buffer> {
+    // HTTP has no empty range.
+    const headers = { range: `bytes=${offset}-${offset + Math.max(length, 1) - 1}` };
+    return (await this.#http.send({ method: "GET", path: pathOf(journalId, "/entries"), headers })).body.subarray(
+      0,
+      length,
+    );
+  }
+
+  async search(query: SearchQuery): Promise<SearchPage> {
+    const { headers, body } = await this.#http.send({ method: "GET", path: "/v1/journal-entries", query });
+    const matches = body.toString().split("\n").slice(0, -1).map(parseMatch);
+    return { matches, nextCursor: (headers[nextCursorHeader] as string | undefined) ?? null };
+  }
+
+  async verify(journalId: string, { scopes, signal }: VerifyOptions = {}): Promise<VerifyResult> {
+    const query = { scope: scopes && ["chain", ...scopes].join(",") };
+    return this.#http.json({
+      method: "GET",
+      path: pathOf(journalId, "/verify"),
+      query,
+      patienceMs: Number.POSITIVE_INFINITY,
+      signal,
+    });
+  }
+
+  /** Drops open connections. A program ends without this too. */
+  close(): void {
+    this.#http.close();
+  }
+}
+
+/** An id holds nothing that a path must escape, and anything else names no journal. */
+function pathOf(journalId: string, rest = ""): string {
+  if (!isJournalId(journalId)) throw notFoundError(journalId);
+  return `/v1/journals/${journalId}${rest}`;
+}
+
+function post(path: string, document: object): Exchange {
+  return { method: "POST", path, headers: { "content-type": "application/json" }, body: JSON.stringify(document) };
+}
+
+/** Joined with commas, a text that is not one whole value would run into its neighbours. */
+function checkOneValue(text: string, entryIndex: number): string {
+  try {
+    JSON.parse(text);
+  } catch {
+    blamingEntry(entryIndex, () => parseJson(text));
+  }
+  return text;
+}

@@ -1,0 +1,66 @@
+import type { FastifyError, FastifyReply, FastifyRequest } from "fastify";
+import { type ErrorCode, JournalError, quote } from "../journal/errors.js";
+import { newId } from "../journal/ids.js";
+import { tooLarge } from "../journal/limits.js";
+
+const statuses: Record<ErrorCode, number> = {
+  bad_request: 400,
+  unauthenticated: 401,
+  forbidden: 403,
+  not_found: 404,
+  conflict: 409,
+  journal_closed: 409,
+  payload_too_large: 413,
+  validation_failed: 422,
+  rate_limited: 429,
+  storage_inconsistency: 500,
+  internal: 500,
+  unavailable: 503,
+  storage_full: 507,
+};
+
+export const errorSchema = {
+  description: "A refusal or a failure",
+  type: "object",
+  properties: {
+    error: {
+      type: "object",
+      required: ["code", "message", "retryable", "request_id"],
+      properties: {
+        code: { type: "string", enum: Object.keys(statuses) },
+        message: { type: "string" },
+        retryable: { type: "boolean" },
+        request_id: { type: "string" },
+        entry_index: { type: "integer", description: "Which entry of an append was refused, from 0" },
+      },
+    },
+  },
+} as const;
+
+export function replyWithError(thrown: Error, request: FastifyRequest, reply: FastifyReply): FastifyReply {
+  const { code, message, retryable, entryIndex, cause } = toJournalError(thrown as FastifyError, request);
+  const requestId = newId("req");
+  if (statuses[code] >= 500 && !reply.raw.destroyed) request.log.error({ request_id: requestId, err: cause }, message);
+  if (retryable) reply.header("retry-after", "1");
+  if (code === "unauthenticated") reply.header("www-authenticate", "Bearer");
+  return reply
+    .removeHeader("content-range")
+    .code(statuses[code])
+    .type("application/json")
+    .send({ error: { code, message, retryable, request_id: requestId, entry_index: entryIndex } });
+}
+
+function toJournalError(error: FastifyError, request: FastifyRequest): JournalError {
+  if (error instanceof JournalError) return error;
+  if (error.statusCode === 413) return tooLarge("the request's body", request.routeOptions.bodyLimit, "bytes");
+  const unknown = error.validation?.[0]?.params.additionalProperty;
+  if (typeof unknown === "string") {
+    const what = error.validationContext === "body" ? "member" : "query parameter";
+    return new JournalError("bad_request", `unknown ${what} ${quote(unknown)}; /openapi.json lists those that exist`);
+  }
+  // The router's own words for a bad path would repeat it.
+  if (error.code === "FST_ERR_BAD_URL" || error.code === "FST_ERR_MAX_PARAM_LENGTH")
+    return new JournalError("bad_request", "the path is malformed");
+  if (error.statusCode !== undefined && error.statusCode < 500) return new JournalError("bad_request", error.message);
+  return new JournalError("internal", "the server failed unexpectedly; its log says more", { cause: error });
+}

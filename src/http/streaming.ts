@@ -1,0 +1,41 @@
+import { Readable } from "node:stream";
+import parseRange from "range-parser";
+import { JournalError } from "../journal/errors.js";
+import type { Call } from "./route.js";
+
+/**
+ * Sends chunks as fast as the client takes them. A failure before the first is an ordinary error reply. A later
+ * one cuts the connection, so that it cannot pass for the end.
+ */
+export async function streamed({ reply }: Call, chunks: AsyncIterable<Buffer>): Promise<Readable | Buffer> {
+  const rest = chunks[Symbol.asyncIterator]();
+  const first = await rest.next();
+  if (first.done) return Buffer.alloc(0);
+  const body = Readable.from({ [Symbol.asyncIterator]: () => rest }, { objectMode: false });
+  if (first.value.length > 0) body.unshift(first.value);
+  // A follower learns at once that it is connected, though it may get nothing for a long time.
+  else reply.raw.once("pipe", () => reply.raw.flushHeaders());
+  return body;
+}
+
+/** Answers with all of something that is `size` bytes long, or with the range that the request asks for. */
+export async function ranged(
+  call: Call,
+  size: number,
+  read: (offset: number, length: number) => AsyncIterable<Buffer>,
+): Promise<Readable | Buffer> {
+  const { request, reply } = call;
+  const ranges = request.headers.range === undefined ? undefined : parseRange(size, request.headers.range);
+  if (ranges === -1) {
+    reply.code(416).header("content-range", `bytes */${size}`);
+    return Buffer.alloc(0);
+  }
+  if (ranges === -2 || (ranges && (ranges.type !== "bytes" || ranges.length > 1))) {
+    throw new JournalError("bad_request", "Range must be one range of bytes, such as bytes=0-999");
+  }
+  const { start, end } = ranges?.[0] ?? { start: 0, end: size - 1 };
+  const body = await streamed(call, read(start, end + 1 - start));
+  if (ranges) reply.code(206).header("content-range", `bytes ${start}-${end}/${size}`);
+  reply.header("accept-ranges", "bytes").header("content-length", end + 1 - start);
+  return body;
+}

@@ -1,0 +1,82 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { createInterface } from "node:readline";
+import { pino } from "pino";
+import { afterAll, beforeAll } from "vitest";
+import type { Grant } from "../../src/access/caller.js";
+import { JournalClient } from "../../src/client/journal-client.js";
+import { createHttpServer } from "../../src/http/http-server.js";
+import { journalBin } from "./mount.js";
+import { type DatabaseKind, openStore, type TestStore } from "./store.js";
+
+export interface TestServer {
+  store: TestStore;
+  url: string;
+  /** An admin's. */
+  token: string;
+  client: JournalClient;
+  newToken(grant?: Grant, tenantId?: string): Promise<string>;
+  /** With the admin's token, unless `init` has an Authorization header. */
+  fetch(path: string, init?: RequestInit): Promise<Response>;
+}
+
+/** A server inside the test's process, for the enclosing `describe`. Its fields are set before the first test. */
+export function useServer(kind: DatabaseKind = "SQLite", settings = {}): TestServer {
+  const fixture = {} as TestServer;
+  let close: () => Promise<void>;
+  beforeAll(async () => {
+    const store = await openStore(kind, settings);
+    const { service } = store;
+    const server = await createHttpServer({
+      log: pino({ level: "silent" }),
+      checkHealth: () => service.checkHealth(),
+      authenticate: (secret) => service.authenticate(secret),
+    });
+    const url = await server.listen("127.0.0.1", 0);
+    const newToken = async (grant: Grant = { permissions: ["journal:admin"] }, tenantId = "local") =>
+      (await service.tokens.create({ tenantId, grant })).secret;
+    const token = await newToken();
+    Object.assign(fixture, {
+      store,
+      url,
+      token,
+      client: new JournalClient({ server: url, token }),
+      newToken,
+      fetch: (path, init = {}) =>
+        fetch(url + path, { ...init, headers: { authorization: `Bearer ${token}`, ...init.headers } }),
+    });
+    close = () => server.close().then(store.close);
+  });
+  afterAll(() => close?.());
+  return fixture;
+}
+
+export interface ServerProcess {
+  url: string;
+  pid: number;
+  log(): string;
+  /** Resolves with the exit code. */
+  kill(signal?: NodeJS.Signals): Promise<number | null>;
+}
+
+/** `journal serve`, on the store that `env` names. */
+export async function startServer(env: NodeJS.ProcessEnv, port = 0): Promise<ServerProcess> {
+  const server = spawn(process.execPath, [journalBin, "serve", "--listen", `127.0.0.1:${port}`], {
+    env,
+    stdio: ["ignore", "ignore", "pipe"],
+  });
+  const exited = once(server, "close").then(([code]) => code as number | null);
+  let log = "";
+  const url = await new Promise<string>((resolve, reject) => {
+    createInterface(server.stderr).on("line", (line) => {
+      log += `${line}\n`;
+      if (line.includes('"msg":"listening"')) resolve(JSON.parse(line).url);
+    });
+    exited.then(() => reject(new Error(`journal serve did not start: ${log}`)));
+  });
+  const kill = (signal: NodeJS.Signals = "SIGTERM") => {
+    server.kill(signal);
+    return exited;
+  };
+  return { url, pid: server.pid as number, log: () => log, kill };
+}
