@@ -1,35 +1,128 @@
-import { homedir } from "node:os";
-import { join, resolve } from "node:path";
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import type { Logger } from "pino";
-import { defaultTenant, ordinaryGrant } from "../access/caller.js";
+import type { Grant } from "../access/caller.js";
+import { channelFileName, MountChannel } from "../client/mount-channel.js";
 import type { JournalApi } from "../journal/api.js";
+import { hasCode, JournalError } from "../journal/errors.js";
+import { defaultMountDir, mountState } from "./mount-point.js";
+import { openService, retryForMs, type StoreOptions, tenantOf } from "./open-service.js";
 
-export interface BackendOptions {
-  db?: string | undefined;
+export interface BackendOptions extends StoreOptions {
+  mount?: string | undefined;
+  server?: string | undefined;
+  tokenFile?: string | undefined;
 }
 
-export interface DaemonBackend {
-  apiFor(uid: number): JournalApi;
+export interface Backend {
+  kind: "mount" | "server" | "store";
+  /** Holds no password or token. */
   description: string;
+  /** On the store, `uid` is the writer. A server or a mount knows for itself who is calling. */
+  apiFor(uid: number, grant: Grant): JournalApi;
+  /** Rejects unless the other end answers and knows the caller. */
+  check(): Promise<void>;
   /** Finishes pending commits. */
   close(): Promise<void>;
 }
 
-export function journalHome(): string {
-  const dataFolder = process.env.XDG_DATA_HOME || join(homedir(), ".local", "share");
-  return resolve(process.env.JOURNAL_HOME || join(dataFolder, "journalfs"));
-}
+const adminGrant: Grant = { permissions: ["journal:admin"] };
 
-export async function openDaemonBackend(options: BackendOptions, _log?: Logger): Promise<DaemonBackend> {
-  const { JournalService } = await import("../service/journal-service.js");
-  const service = await JournalService.open({
-    home: journalHome(),
-    db: options.db || process.env.JOURNAL_DB || undefined,
+/** A mount if there is one to use, and otherwise the server or the store. */
+export async function openBackend(options: BackendOptions): Promise<Backend> {
+  const dir = mountToUse(options);
+  if (dir === undefined) return openBeyondMount(options);
+  const { JournalClient } = await import("../client/journal-client.js");
+  const client = new JournalClient({
+    server: "http://mount",
+    deadlineMs: retryForMs(options),
+    connect: () => new MountChannel(dir),
   });
   return {
-    apiFor: (uid) =>
-      service.as({ tenantId: defaultTenant, writer: { id: String(uid), type: "uid" }, grant: ordinaryGrant }),
-    description: service.description,
-    close: () => service.close(),
+    kind: "mount",
+    description: `the mount at ${dir}`,
+    apiFor: () => client,
+    check: () => probe(client),
+    close: async () => client.close(),
   };
+}
+
+/** For work that needs rights which no mount has. With a `log`, the caller is a daemon. */
+export async function openBeyondMount(options: BackendOptions, log?: Logger): Promise<Backend> {
+  const server = serverOf(options);
+  if (server === undefined) {
+    const tenantId = tenantOf(options);
+    const service = await openService(options, log);
+    return {
+      kind: "store",
+      description: service.description,
+      apiFor: (uid, grant) => service.as({ tenantId, writer: { id: String(uid), type: "uid" }, grant }),
+      check: () => service.checkHealth(),
+      close: () => service.close(),
+    };
+  }
+  const [{ JournalClient }, { guard }] = await Promise.all([
+    import("../client/journal-client.js"),
+    import("../access/guard.js"),
+  ]);
+  const client = new JournalClient({ server, token: tokenOf(options), deadlineMs: retryForMs(options) });
+  const impatient = new JournalClient({ server, token: tokenOf(options), deadlineMs: 2000 });
+  return {
+    kind: "server",
+    description: `the server at ${client.description}`,
+    apiFor: (_uid, grant) => guard(client, grant),
+    check: () => probe(impatient).finally(() => impatient.close()),
+    close: async () => client.close(),
+  };
+}
+
+/** Runs a verb with all the rights that its backend gives it. */
+export async function withApi<Result>(
+  options: BackendOptions,
+  work: (api: JournalApi) => Promise<Result>,
+  open: (options: BackendOptions) => Promise<Backend> = openBackend,
+): Promise<Result> {
+  const backend = await open(options);
+  try {
+    return await work(backend.apiFor(process.getuid?.() ?? 0, adminGrant));
+  } catch (error) {
+    throw hasCode(error, "not_found")
+      ? new JournalError("not_found", `${error.message} (using ${backend.description})`)
+      : error;
+  } finally {
+    await backend.close();
+  }
+}
+
+function serverOf(options: BackendOptions): string | undefined {
+  return options.server || (options.db ? undefined : process.env.JOURNAL_SERVER || undefined);
+}
+
+function mountToUse(options: BackendOptions): string | undefined {
+  const { JOURNAL_MOUNT, JOURNAL_DB, JOURNAL_HOME, JOURNAL_TENANT } = process.env;
+  const named =
+    options.mount || (options.server || options.db || options.tenant ? undefined : JOURNAL_MOUNT || undefined);
+  const hasFallback = Boolean(serverOf(options) || options.db || JOURNAL_DB);
+  if (named === undefined && (hasFallback || JOURNAL_HOME || options.tenant || JOURNAL_TENANT)) return undefined;
+  const dir = named ?? defaultMountDir();
+  // Unlike the mount table, this also works from inside a sandbox.
+  if (existsSync(join(dir, channelFileName))) return dir;
+  if (hasFallback || (named === undefined && mountState(dir) === "absent")) return undefined;
+  // The embedded store may not be the one that was behind the mount, and entries would go astray.
+  throw new Error(`no live journal is mounted on ${dir}: start it with "journal mount", or name a --server or a --db`);
+}
+
+function tokenOf({ tokenFile }: BackendOptions): string {
+  const token = (tokenFile ? readFileSync(tokenFile, "utf8") : (process.env.JOURNAL_TOKEN ?? "")).trim();
+  if (token !== "") return token;
+  throw new Error(
+    tokenFile
+      ? `the token file ${tokenFile} is empty`
+      : "the server needs a token: give --token-file, or set JOURNAL_TOKEN",
+  );
+}
+
+/** Any answer but "who are you?" will do, since a caller may hold no right that a probe could use. */
+async function probe(api: JournalApi): Promise<void> {
+  await api.getHead("_probe").catch((error) => hasCode(error, "not_found", "forbidden") || Promise.reject(error));
 }

@@ -1,23 +1,27 @@
 import { Command, CommanderError } from "commander";
+import { addJournalVerbs } from "./journal-verbs.js";
+import { addOperatorVerbs } from "./operator-verbs.js";
+import { harmless } from "./output.js";
+import { UsageError } from "./usage-error.js";
 
 const program = new Command("journal").description("A tamper-evident journal for agents and workflows.").exitOverride();
-const verb = (usage: string, description: string): Command =>
-  program.command(usage).description(description).option("--db <path>", "the SQLite file (JOURNAL_DB)");
+addJournalVerbs(program);
+addOperatorVerbs(program);
 
-verb("mount [dir]", "mount the namespace")
-  .option("--detach", "return once the mount answers")
-  .action(async (dir, options) => (await import("./mount.js")).run(dir, options));
-program.command("unmount [dir]").action(async (dir) => (await import("./unmount.js")).run(dir));
-verb("status", "show the mount and the store in use").action(async (options) =>
-  (await import("./status.js")).run(options),
-);
-verb("verify <id>", "check a journal")
-  .option("--json", "print the result as JSON")
-  .action(async (id, options) => (await import("./verify.js")).run(id, options));
+process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+  // A reader that has seen enough, such as head, is no failure.
+  process.exit(error.code === "EPIPE" ? process.exitCode : fail(error));
+});
 
 try {
   await program.parseAsync();
 } catch (error) {
-  if (!(error instanceof CommanderError)) console.error(`journal: ${(error as Error).message}`);
-  process.exitCode = error instanceof CommanderError ? (error.exitCode === 0 ? 0 : 2) : 1;
+  process.exitCode = fail(error as Error);
+}
+
+/** Reports the error, and gives the exit code. */
+function fail(error: Error): number {
+  if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
+  process.stderr.write(`journal: ${harmless(error.message)}\n`);
+  return error instanceof UsageError ? 2 : 1;
 }

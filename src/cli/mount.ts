@@ -1,19 +1,22 @@
 import { mkdirSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import type { Logger } from "pino";
+import { ordinaryGrant } from "../access/caller.js";
 import { FuseMount } from "../fuse/fuse-mount.js";
+import type { JournalApi } from "../journal/api.js";
 import { Namespace, type NamespaceOptions } from "../namespace/namespace.js";
 import type { RefusalListener } from "../namespace/refusal-log.js";
-import { type BackendOptions, journalHome, openDaemonBackend } from "./backend.js";
+import { type BackendOptions, openBeyondMount } from "./backend.js";
+import { ChannelServer } from "./channel-server.js";
 import { isDetachedChild, reportStart, startDetached } from "./detach.js";
 import { createLog } from "./log.js";
 import { clearStaleMount, formatOwner, removeMadeFolder, startTicksOf } from "./mount-owner.js";
 import { defaultMountDir, fileSystemName, mountSource, mountState, resolveMountDir } from "./mount-point.js";
-
-const stopSignals = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+import { journalHome } from "./open-service.js";
+import { stopSignalled } from "./stop-signals.js";
 
 export async function run(givenDir: string | undefined, options: BackendOptions & { detach?: boolean }): Promise<void> {
-  const dir = resolveMountDir(givenDir ?? defaultMountDir());
+  const dir = resolveMountDir(givenDir ?? (process.env.JOURNAL_MOUNT || defaultMountDir()));
   if (options.detach && !isDetachedChild()) {
     const logPath = join(journalHome(), "mount.log");
     await startDetached(logPath);
@@ -35,10 +38,20 @@ async function serve(dir: string, options: BackendOptions): Promise<void> {
   if (state === "stale") clearStaleMount(dir);
 
   const log = createLog();
-  const backend = await openDaemonBackend(options, log);
+  const backend = await openBeyondMount(options, log);
   try {
-    const owner = { uid: process.geteuid?.() as number, gid: process.getegid?.() as number };
-    const settings: NamespaceOptions = { apiFor: (uid) => backend.apiFor(uid), owner, onRefusal: logRefusals(log) };
+    await backend.check();
+    const grant = ordinaryGrant;
+    const apis = new Map<number, JournalApi>();
+    const apiFor = (uid: number): JournalApi =>
+      apis.get(uid) ?? (apis.set(uid, backend.apiFor(uid, grant)).get(uid) as JournalApi);
+    const channel = new ChannelServer(log);
+    const settings: NamespaceOptions = {
+      apiFor,
+      serveHttp: (connection, uid) => channel.serve(connection, { api: apiFor(uid), grant }),
+      owner: { uid: process.geteuid?.() as number, gid: process.getegid?.() as number },
+      onRefusal: logRefusals(log),
+    };
     await serveUntilStopped(dir, new Namespace(settings), () => {
       log.info({ dir, store: backend.description }, "mounted");
       return reportStart();
@@ -50,10 +63,7 @@ async function serve(dir: string, options: BackendOptions): Promise<void> {
 }
 
 async function serveUntilStopped(dir: string, namespace: Namespace, onMounted: () => Promise<void>): Promise<void> {
-  // The listeners stay, so that a second signal cannot cut a commit's reply short.
-  const signalled = new Promise((resolve) => {
-    for (const signal of stopSignals) process.on(signal, resolve);
-  });
+  const signalled = stopSignalled();
   const madeFolder = claimFolder(dir);
   try {
     const source = formatOwner({ pid: process.pid, startTicks: startTicksOf("self") as string, madeFolder });

@@ -1,11 +1,10 @@
 import { parsePermission } from "../access/caller.js";
-import { parseDuration } from "../journal/time.js";
 import { type StoreOptions, tenantOf, withService } from "./open-service.js";
 
 interface CreateOptions extends StoreOptions {
   permission?: string[];
   journal?: string[];
-  ttl?: string;
+  ttl?: number;
   name?: string;
 }
 
@@ -15,7 +14,7 @@ export async function create(options: CreateOptions): Promise<void> {
     tenantId: tenantOf(options),
     grant: { permissions, journalIds: options.journal?.length ? options.journal : undefined },
     name: options.name,
-    ttlMs: options.ttl === undefined ? undefined : parseDuration(options.ttl, "--ttl"),
+    ttlMs: options.ttl,
   };
   const { secret } = await withService(options, (service) => service.tokens.create(request));
   if (permissions.length === 0) console.error("journal: this token can do nothing, since no --permission was given");

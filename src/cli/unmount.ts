@@ -7,7 +7,7 @@ const pollIntervalMs = 10;
 
 /** Signals the daemon, because only it can finish pending commits and let go of files that are open. */
 export async function run(givenDir: string | undefined): Promise<void> {
-  const dir = resolveMountDir(givenDir ?? defaultMountDir());
+  const dir = resolveMountDir(givenDir ?? (process.env.JOURNAL_MOUNT || defaultMountDir()));
   const owner = mountOwner(dir);
   if (!owner) throw new Error(`no journal is mounted on ${dir}`);
 

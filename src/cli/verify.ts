@@ -1,13 +1,19 @@
-import { type BackendOptions, openDaemonBackend } from "./backend.js";
+import type { VerifyScope } from "../journal/verdict.js";
+import { type BackendOptions, withApi } from "./backend.js";
+import { print, printJson, withProgress } from "./output.js";
 
-export async function run(journalId: string, options: BackendOptions & { json?: boolean }): Promise<void> {
-  const backend = await openDaemonBackend(options);
-  const result = await backend
-    .apiFor(process.getuid?.() ?? 0)
-    .verify(journalId)
-    .finally(() => backend.close());
+interface VerifyOptions extends BackendOptions {
+  scope?: VerifyScope[];
+  json?: boolean;
+}
+
+export async function run(journalId: string, options: VerifyOptions): Promise<void> {
+  const result = await withProgress(
+    () => `verifying ${journalId}`,
+    () => withApi(options, (api) => api.verify(journalId, { scopes: options.scope })),
+  );
   const summary = `${result.ok ? "ok" : "FAILED"} journal=${result.journal_id} entries=${result.entries} head=${result.head_hash}`;
   const problems = (result.problems ?? []).map(({ kind, seq, message }) => `${kind} at seq ${seq}: ${message}`);
-  console.log(options.json ? JSON.stringify(result) : [summary, ...problems].join("\n"));
   if (!result.ok) process.exitCode = 1;
+  await (options.json ? printJson(result) : print(`${[summary, ...problems].join("\n")}\n`));
 }

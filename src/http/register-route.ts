@@ -1,3 +1,4 @@
+import type { Duplex } from "node:stream";
 import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
 import { hasCode, JournalError } from "../journal/errors.js";
 import { decodeUtf8 } from "../journal/framing.js";
@@ -9,7 +10,7 @@ import { type Call, closedObject, type Route, type Session } from "./route.js";
 const reauthenticateMs = 500;
 
 export interface RouteContext {
-  authenticate(secret: string | undefined): Promise<Session>;
+  authenticate(secret: string | undefined, connection: Duplex): Promise<Session>;
   /** Long calls that are running, for a shutdown to end. */
   running: Set<AbortController>;
 }
@@ -18,7 +19,7 @@ export function registerRoute(app: FastifyInstance, route: Route, context: Route
   const { body, produces = "application/json" } = route;
   const sessions = new WeakMap<FastifyRequest, Session>();
   const authenticate = (request: FastifyRequest): Promise<Session> =>
-    context.authenticate(/^Bearer +(\S+)/i.exec(request.headers.authorization ?? "")?.[1]);
+    context.authenticate(/^Bearer +(\S+)/i.exec(request.headers.authorization ?? "")?.[1], request.raw.socket);
   const document = body && "json" in body ? body.json : undefined;
 
   app.route({

@@ -47,8 +47,12 @@ export class RecordFramer {
   #layout: "opened" | "one-line" | "multi-line" = "opened";
   #markBytes = 0;
 
-  constructor(maxRecordBytes: number = maxEntryBytes) {
+  /** What may come next between the records of a JSON array. Undefined when they are not in one. */
+  #arrayExpects: string | undefined;
+
+  constructor(maxRecordBytes: number = maxEntryBytes, isArray = false) {
     this.#maxRecordBytes = maxRecordBytes;
+    this.#arrayExpects = isArray ? "[" : undefined;
   }
 
   /** The bytes of the unfinished record, if any. */
@@ -87,8 +91,11 @@ export class RecordFramer {
 
   /** At the end of the input: reports a record that was cut short. */
   end(): FramingFailure | undefined {
-    if (this.#heldBytes === 0 && this.#markBytes === 0) return undefined;
-    const message = `the input ended inside a record, ${this.#heldBytes} bytes after its start`;
+    if (this.#heldBytes === 0 && this.#markBytes === 0 && !this.#arrayExpects) return undefined;
+    const message =
+      this.#heldBytes === 0 && this.#arrayExpects
+        ? "the input ended before the array did"
+        : `the input ended inside a record, ${this.#heldBytes} bytes after its start`;
     this.#release();
     return { error: new JournalError("bad_request", message), line: this.#recordLine };
   }
@@ -101,14 +108,15 @@ export class RecordFramer {
         this.#markBytes = (this.#markBytes + 1) % byteOrderMark.length;
       } else if (this.#markBytes > 0) {
         throw notAnObject(byteOrderMark[0] as number);
-      } else if (byte === openBrace) {
-        this.#depth = 1;
-        this.#layout = "opened";
-        return position;
       } else if (byte === newline) {
         this.#line++;
       } else if (!isBlank(byte)) {
-        throw notAnObject(byte);
+        if (this.#arrayExpects !== undefined) this.#arrayExpects = stepThroughArray(this.#arrayExpects, byte);
+        else if (byte !== openBrace) throw notAnObject(byte);
+        if (byte !== openBrace) continue;
+        this.#depth = 1;
+        this.#layout = this.#arrayExpects === undefined ? "opened" : "multi-line";
+        return position;
       }
     }
     return chunk.length;
@@ -173,6 +181,18 @@ export class RecordFramer {
 export function decodeUtf8(bytes: Buffer, what: string): string {
   if (!isUtf8(bytes)) throw new JournalError("bad_request", `${what} is not UTF-8; convert it, with iconv for example`);
   return bytes.toString();
+}
+
+const expectedAfter: Record<string, string> = { "[": "{]", "{": ",]", ",": "{", "]": "" };
+
+function stepThroughArray(expected: string, byte: number): string {
+  const found = String.fromCharCode(byte);
+  if (expected.includes(found)) return expectedAfter[found] as string;
+  const wanted = [...expected].map((each) => `"${each}"`).join(" or ") || "nothing more";
+  throw new JournalError(
+    "bad_request",
+    `expected ${wanted} in a JSON array of objects, but found ${JSON.stringify(found)}`,
+  );
 }
 
 function isBlank(byte: number): boolean {

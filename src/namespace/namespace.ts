@@ -20,6 +20,7 @@ export interface NamespaceOptions {
   apiFor: (uid: number) => JournalApi;
   /** Who appears to own every file. */
   owner: Owner;
+  serveHttp: Shared["serveHttp"];
   source?: Source;
   onRefusal?: RefusalListener;
   maxBufferedBytes?: number;
@@ -74,6 +75,8 @@ export class Namespace {
     this.#shared = {
       source: options.source ?? "self_reported",
       startedAtMs: Date.now(),
+      channels: new Set(),
+      serveHttp: options.serveHttp,
       refusals: new RefusalLog(options.onRefusal),
       buffers: new ByteBudget(options.maxBufferedBytes ?? defaultMaxBufferedBytes),
     };

@@ -1,3 +1,4 @@
+import type { Duplex } from "node:stream";
 import type { JournalApi, Source } from "../journal/api.js";
 import type { ByteBudget } from "./byte-budget.js";
 import type { RefusalLog } from "./refusal-log.js";
@@ -8,6 +9,9 @@ export interface Shared {
   startedAtMs: number;
   refusals: RefusalLog;
   buffers: ByteBudget;
+  channels: Set<Handle>;
+  /** Answers HTTP on `connection` with the rights of `uid`. */
+  serveHttp(connection: Duplex, uid: number): Promise<void>;
 }
 
 /** One path, as one caller sees it. */

@@ -1,3 +1,5 @@
+import { channelFileName } from "../client/mount-channel.js";
+import { ChannelFile } from "./channel-file.js";
 import { CloneFile } from "./clone-file.js";
 import { CtlFile } from "./ctl-file.js";
 import { EntriesFile } from "./entries-file.js";
@@ -15,6 +17,7 @@ export const rootNames: NameTable<[]> = new NameTable([
   { name: "index", node: IndexFile },
   { name: "err", node: ErrFile },
   { name: "help", node: HelpFile },
+  { name: channelFileName, node: ChannelFile, unlisted: true },
 ]);
 
 export const journalNames: NameTable<[journalId: string]> = new NameTable<[journalId: string]>([

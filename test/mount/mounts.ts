@@ -1,14 +1,28 @@
-// The one place where this suite gets its mounts, so that it can be pointed at another kind of store.
+// The one place where this suite gets its mounts, so that it runs on a direct and on a remote mount.
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
-import { type Mount, startMount } from "../support/mount.js";
+import { type Mount, startMount, type Workspace } from "../support/mount.js";
+import { startServed } from "../support/server.js";
+
+export const isRemote = process.env.TEST_REMOTE_MOUNT === "1";
+
+async function mountOn(sameStoreAs?: Mount, dir?: string): Promise<Mount> {
+  if (!isRemote) return startMount({ home: sameStoreAs?.home, dir });
+  if (sameStoreAs) {
+    const { JOURNAL_SERVER, JOURNAL_TOKEN } = sameStoreAs.env;
+    return startMount({ dir, env: { JOURNAL_SERVER, JOURNAL_TOKEN } });
+  }
+  const served = await startServed();
+  const mount = await startMount({ dir, env: served.clientEnv });
+  return { ...mount, stop: () => mount.stop().then(served.stop) };
+}
 
 /** One mount on an empty store, for all the tests of a file. */
 export function sharedMount(): () => Mount {
   let mount: Mount;
   beforeAll(async () => {
-    mount = await startMount();
+    mount = await mountOn();
   });
   afterAll(() => mount?.stop());
   return () => mount;
@@ -16,13 +30,13 @@ export function sharedMount(): () => Mount {
 
 /** A mount that lasts for the current test: on an empty store, or on the store of `sameStoreAs`. */
 export async function testMount(options: { sameStoreAs?: Mount; dir?: string } = {}): Promise<Mount> {
-  const mount = await startMount({ home: options.sameStoreAs?.home, dir: options.dir });
+  const mount = await mountOn(options.sameStoreAs, options.dir);
   onTestFinished(() => mount.stop());
   return mount;
 }
 
 /** Runs bash in an empty folder and gives its output. Any failing command fails the test. */
-export async function run(mount: Mount, script: string): Promise<string> {
+export async function run(mount: Workspace, script: string): Promise<string> {
   const { code, stdout, stderr } = await mount.sh(`set -euo pipefail; cd "$(mktemp -d -p .)"\n${script}`, {
     timeoutMs: 45_000,
   });

@@ -4,7 +4,8 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { pino } from "pino";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
-import { openDaemonBackend } from "../../src/cli/backend.js";
+import { ordinaryGrant } from "../../src/access/caller.js";
+import { openBeyondMount } from "../../src/cli/backend.js";
 import type { JournalApi } from "../../src/journal/api.js";
 import { JournalError } from "../../src/journal/errors.js";
 import { Namespace, type NamespaceOptions, type OpenFile } from "../../src/namespace/namespace.js";
@@ -13,12 +14,12 @@ import { maxRefusalsPerUid } from "../../src/namespace/refusal-log.js";
 const uid = 1000;
 const reading = { write: false, append: false, truncate: false };
 const home = mkdtempSync(join(tmpdir(), "journalfs-"));
-let backend: Awaited<ReturnType<typeof openDaemonBackend>>;
+let backend: Awaited<ReturnType<typeof openBeyondMount>>;
 let journals = 0;
 
 beforeAll(async () => {
   vi.stubEnv("JOURNAL_HOME", home);
-  backend = await openDaemonBackend({}, pino({ enabled: false }));
+  backend = await openBeyondMount({}, pino({ enabled: false }));
 });
 
 afterAll(async () => {
@@ -30,7 +31,7 @@ afterAll(async () => {
 async function setUp(options: Partial<NamespaceOptions> = {}, overrides: Partial<JournalApi> = {}) {
   const calls: string[] = [];
   const apiFor = (caller: number) =>
-    new Proxy(backend.apiFor(caller), {
+    new Proxy(backend.apiFor(caller, ordinaryGrant), {
       get: (api, name: keyof JournalApi) => {
         calls.push(name);
         return overrides[name] ?? api[name].bind(api);
@@ -177,7 +178,7 @@ describe("control files", () => {
     await clone.write('\uFEFF{\r\n  "journal_id": "clo');
     await clone.write('ned"\r\n}\r\nlabel note=two words\r\n');
     expect(await clone.readAll(77)).toBe("cloned\n");
-    expect((await backend.apiFor(uid).getJournal("cloned")).meta).toEqual({ note: "two words" });
+    expect((await backend.apiFor(uid, ordinaryGrant).getJournal("cloned")).meta).toEqual({ note: "two words" });
   });
 
   test.each(["seal!", "close now", "label", "label novalue", "constructor", "{}"])("ctl refuses %j", async (line) => {
@@ -191,7 +192,7 @@ describe("control files", () => {
     const ctl = await open(`${dir}/ctl`);
     await ctl.write("label a=1\nunlabel a=1\nlabel b=fir".padStart(4096, "\n"));
     await ctl.write("st\n");
-    expect((await backend.apiFor(uid).getJournal(id)).meta).toEqual({ b: "first" });
+    expect((await backend.apiFor(uid, ordinaryGrant).getJournal(id)).meta).toEqual({ b: "first" });
   });
 
   test("index fetches a page only when it is read, and can be read again only from the start", async () => {

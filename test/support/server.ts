@@ -6,7 +6,7 @@ import { afterAll, beforeAll } from "vitest";
 import type { Grant } from "../../src/access/caller.js";
 import { JournalClient } from "../../src/client/journal-client.js";
 import { createHttpServer } from "../../src/http/http-server.js";
-import { journalBin } from "./mount.js";
+import { createWorkspace, journalBin, type Workspace } from "./mount.js";
 import { type DatabaseKind, openStore, type TestStore } from "./store.js";
 
 export interface TestServer {
@@ -79,4 +79,27 @@ export async function startServer(env: NodeJS.ProcessEnv, port = 0): Promise<Ser
     return exited;
   };
   return { url, pid: server.pid as number, log: () => log, kill };
+}
+
+export interface Served extends Workspace {
+  server: ServerProcess;
+  /** The variables that point a client at the server, as its admin. */
+  clientEnv: { JOURNAL_SERVER: string; JOURNAL_TOKEN: string };
+}
+
+/** A scratch store with a server in front. Its `sh` reaches the store directly. */
+export async function startServed(env: Record<string, string> = {}): Promise<Served> {
+  const workspace = createWorkspace({ env });
+  const made = await workspace.sh(
+    `${env.JOURNAL_DB ? "journal admin keys init;" : ""} journal token create --permission admin`,
+  );
+  const served: Served = {
+    ...workspace,
+    server: await startServer(workspace.env),
+    get clientEnv() {
+      return { JOURNAL_SERVER: served.server.url, JOURNAL_TOKEN: made.stdout.trim() };
+    },
+    stop: () => served.server.kill().then(workspace.stop),
+  };
+  return served;
 }

@@ -1,0 +1,112 @@
+import type { AppendResult, JournalApi, Source } from "../journal/api.js";
+import { appendValidPrefix, requestLimits } from "../journal/batching.js";
+import { canonicalJson } from "../journal/canonical-json.js";
+import { JournalError } from "../journal/errors.js";
+import { optionalList } from "../journal/fields.js";
+import { type FramedRecord, RecordFramer } from "../journal/framing.js";
+import { newId } from "../journal/ids.js";
+import { type Json, type JsonObject, parseJson } from "../journal/json.js";
+import { maxEntryBytes } from "../journal/limits.js";
+import { type BackendOptions, openBackend, openBeyondMount, withApi } from "./backend.js";
+import { BadInput, type Framer, inputBatches } from "./input-batches.js";
+import { printJson, withProgress } from "./output.js";
+
+interface AppendOptions extends BackendOptions {
+  type?: string;
+  subject?: string[];
+  jsonArray?: boolean;
+  source?: Source;
+  idempotencyKey?: string;
+  batchCount?: number;
+  batchBytes?: number;
+  linger?: number;
+}
+
+export async function run(journalId: string, options: AppendOptions): Promise<void> {
+  const progress: { total?: AppendResult } = {};
+  const stored = (): number => progress.total?.count ?? 0;
+  try {
+    const appendAll = (api: JournalApi) =>
+      withProgress(
+        () => `appended ${stored()} entries`,
+        () => appendInput(api, journalId, options, progress),
+      );
+    await withApi(options, appendAll, options.source ? openBeyondMount : openBackend);
+  } catch (error) {
+    if (stored() > 0 || error instanceof BadInput)
+      (error as Error).message += ` (entries stored before that: ${stored()})`;
+    throw error;
+  } finally {
+    process.stdin.destroy();
+  }
+  if (!progress.total) throw new Error("the input has no entries");
+  await printJson(progress.total);
+}
+
+async function appendInput(
+  api: JournalApi,
+  journalId: string,
+  options: AppendOptions,
+  progress: { total?: AppendResult },
+): Promise<void> {
+  const { idempotencyKey: key, source = "self_reported" } = options;
+  const limits = {
+    maxEntries: Math.min(options.batchCount ?? requestLimits.maxEntries, requestLimits.maxEntries),
+    maxBytes: Math.min(options.batchBytes ?? requestLimits.maxBytes, requestLimits.maxBytes),
+  };
+  let batches = 0;
+  for await (const batch of inputBatches(
+    process.stdin,
+    framerFor(options),
+    limits,
+    key === undefined ? (options.linger ?? 1) : undefined,
+  )) {
+    const idempotencyKey = ++batches === 1 ? key : key && `${key}:${batches}`;
+    const send = (entries: readonly string[]) =>
+      api.append(journalId, { entries, idempotencyKey: idempotencyKey ?? newId("app"), source });
+    while (batch.length > 0) {
+      const texts = batch.map((record) => record.text);
+      // Under a key a batch is whole or absent, so the mended input can be run again.
+      const result = await (key === undefined ? appendValidPrefix(texts, send) : send(texts)).catch((error) => {
+        const record = error instanceof JournalError && error.entryIndex !== undefined && batch[error.entryIndex];
+        throw record ? new BadInput({ error, line: record.line }) : error;
+      });
+      batch.splice(0, result.count);
+      const { total = { ...result, count: 0 } } = progress;
+      const idempotent = total.idempotent && result.idempotent;
+      progress.total = {
+        ...total,
+        last_seq: result.last_seq,
+        head_hash: result.head_hash,
+        count: total.count + result.count,
+        idempotent,
+      };
+    }
+  }
+}
+
+function framerFor(options: AppendOptions): Framer {
+  const framer = new RecordFramer(maxEntryBytes, options.jsonArray);
+  return {
+    push(chunk) {
+      const framed = framer.push(chunk);
+      return options.type || options.subject
+        ? { ...framed, records: framed.records.map((record) => withDefaults(record, options)) }
+        : framed;
+    },
+    end: () => ({ records: [], failure: framer.end() }),
+  };
+}
+
+function withDefaults(record: FramedRecord, { type, subject = [] }: AppendOptions): FramedRecord {
+  try {
+    const entry = parseJson(record.text) as JsonObject;
+    entry.type ??= type ?? null;
+    entry.subjects = [...subject, ...(optionalList(entry.subjects, "subjects") as Json[])];
+    const text = canonicalJson(entry);
+    return { ...record, text, byteLength: Buffer.byteLength(text) };
+  } catch {
+    // The service refuses it for the same reason, in its turn.
+    return record;
+  }
+}

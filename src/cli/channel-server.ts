@@ -1,0 +1,23 @@
+import type { Duplex } from "node:stream";
+import type { Logger } from "pino";
+import type { HttpServer } from "../http/http-server.js";
+import type { Session } from "../http/route.js";
+
+/** Answers the command line's exchanges through a mount. The HTTP stack is loaded at the first one. */
+export class ChannelServer {
+  readonly #log: Logger;
+  readonly #sessions = new WeakMap<Duplex, Session>();
+  #server: Promise<HttpServer> | undefined;
+
+  constructor(log: Logger) {
+    this.#log = log;
+  }
+
+  async serve(connection: Duplex, session: Session): Promise<void> {
+    this.#server ??= import("../http/http-server.js").then(({ createHttpServer }) =>
+      createHttpServer({ log: this.#log, authenticate: async (_secret, from) => this.#sessions.get(from) as Session }),
+    );
+    this.#sessions.set(connection, session);
+    (await this.#server).serveConnection(connection);
+  }
+}

@@ -1,0 +1,86 @@
+import type { Command } from "commander";
+import { verifyScopes } from "../journal/verdict.js";
+import { addVerb, duration, listOf, repeated, sourceOption, wholeNumber } from "./arguments.js";
+
+/** The verbs that write and read journals. Each loads its code only when it runs. */
+export function addJournalVerbs(program: Command): void {
+  addVerb(
+    program,
+    "new",
+    "mount",
+    "create a journal and print its id",
+    "journal new -k build -m repo=shop --title 'nightly build'",
+  )
+    .option("--id <id>", "choose the id; repeating the same command is then harmless")
+    .option("-k, --kind <kind>", "the kind of work (default: agent)")
+    .option("-m, --meta <key=value>", "a label; repeatable", repeated)
+    .option("--title <text>", "a title for people")
+    .option("--json", "print the whole journal as JSON")
+    .action(async (options) => (await import("./new.js")).run(options));
+
+  addVerb(
+    program,
+    "append <id>",
+    "mount",
+    "append the entries on standard input",
+    `echo '{"msg":"hi"}' | journal append "$id" -t note`,
+  )
+    .option("-t, --type <type>", "the type of entries that have none")
+    .option("-s, --subject <type:id>", "a subject for every entry; repeatable", repeated)
+    .option("--json-array", "read one JSON array, not an entry on each line")
+    .addOption(sourceOption("the source of the entries; never goes through a mount"))
+    .option("--idempotency-key <key>", "with the same key and input, a second run adds nothing")
+    .option("--batch-count <n>", "entries in a request, at most (default: 500)", wholeNumber(1))
+    .option("--batch-bytes <n>", "bytes in a request, at most (default: 4194304)", wholeNumber(1))
+    .option("--linger <duration>", "how long to wait for more input before sending a batch; not with a key", duration)
+    .action(async (id, options) => (await import("./append.js")).run(id, options));
+
+  addVerb(program, "cat <id>", "mount", "print a journal's entries", 'journal cat "$id" --after 100 -f')
+    .option("--after <seq>", "start after this entry", wholeNumber(0))
+    .option("--limit <n>", "print at most this many", wholeNumber(1))
+    .option("-f, --follow", "wait for more, until the journal is closed")
+    .option("--raw", "print the stored lines")
+    .option("--with-artifacts", "the same as --raw: a stored line lists its artifacts")
+    .action(async (id, options) => (await import("./cat.js")).run(id, options));
+
+  addVerb(
+    program,
+    "find",
+    "mount",
+    "search for entries or, with only journal filters, for journals",
+    "journal find -s file:/src/cart.ts --status error --since 1h",
+  )
+    .option("-t, --type <type>", "entries of this type")
+    .option("-s, --subject <type:id>", "entries with this subject; repeatable", repeated)
+    .option("--status <status>", "entries with this status")
+    .option("--actor <type:id>", "entries by this actor")
+    .addOption(sourceOption("entries from this source"))
+    .option("--correlation-id <id>", "entries with this correlation id")
+    .option("--parent-entry-id <id>", "entries with this parent")
+    .option("--entry-id <id>", "the entry with this id")
+    .option("--occurred-since <time>", "entries that occurred at this time or later")
+    .option("--occurred-until <time>", "entries that occurred at this time or earlier")
+    .option("--journal <id>", "only this journal")
+    .option("--kind <kind>", "only journals of this kind")
+    .option("-m, --meta <key=value>", "only journals with this label; repeatable", repeated)
+    .option("--since <time|duration>", "recorded at this time or later")
+    .option("--until <time|duration>", "recorded at this time or earlier")
+    .option("--limit <n>", "print at most this many", wholeNumber(1))
+    .option("--cursor <cursor>", "go on after the match with this cursor; repeat the filters")
+    .option("--entries", "print whole entries")
+    .option("--json", "print each match as JSON, with its cursor")
+    .action(async (options) => (await import("./find.js")).run(options));
+
+  addVerb(program, "verify <id>", "mount", "check that a journal is intact", 'journal verify "$id" --json')
+    .option("--scope <scopes>", `what to check, of: ${verifyScopes.join(", ")}`, listOf(verifyScopes))
+    .option("--json", "print the verdict as JSON")
+    .action(async (id, options) => (await import("./verify.js")).run(id, options));
+
+  addVerb(
+    program,
+    "ctl <id> <command...>",
+    "mount",
+    "close, label key=value, or unlabel key=value",
+    'journal ctl "$id" label reviewed=yes',
+  ).action(async (id, words, options) => (await import("./ctl.js")).run(id, words, options));
+}

@@ -1,0 +1,63 @@
+import type { Command } from "commander";
+import { addVerb, duration, repeated } from "./arguments.js";
+
+/** The verbs that run daemons and look after the store. Each loads its code only when it runs. */
+export function addOperatorVerbs(program: Command): void {
+  addVerb(
+    program,
+    "mount [dir]",
+    "server",
+    "mount the journals as files, by default on /.journal",
+    "journal mount --detach",
+  )
+    .option("--detach", "go to the background once the mount answers")
+    .action(async (dir, options) => (await import("./mount.js")).run(dir, options));
+
+  addVerb(program, "unmount [dir]", "nothing", "finish pending writes and unmount", "journal unmount").action(
+    async (dir) => (await import("./unmount.js")).run(dir),
+  );
+
+  addVerb(program, "serve", "store", "serve the HTTP API", "journal serve --listen 127.0.0.1:9009")
+    .option("--listen <host:port>", "where to listen", "127.0.0.1:9009")
+    .action(async (options) => (await import("./serve.js")).run(options));
+
+  addVerb(program, "status", "mount", "say which mount, server or store the verbs use", "journal status").action(
+    async (options) => (await import("./status.js")).run(options),
+  );
+
+  const token = addVerb(program, "token", "nothing", "manage the server's tokens", "journal token list");
+  addVerb(
+    token,
+    "create",
+    "store",
+    "make a token and print it",
+    "journal token create --permission create,append --ttl 30d > ci.token",
+  )
+    .option("--permission <names>", "what it may do, such as append or read; repeatable", repeated)
+    .option("--journal <id>", "confine it to this journal; repeatable", repeated)
+    .option("--ttl <duration>", "how long it lasts", duration)
+    .option("--name <text>", "a note on who holds it")
+    .action(async (options) => (await import("./token.js")).create(options));
+  addVerb(token, "list", "store", "list the tenant's tokens", "journal token list --json")
+    .option("--json", "print each as JSON")
+    .action(async (options) => (await import("./token.js")).list(options));
+  addVerb(token, "revoke <token-id>", "store", "end a token, within a second", "journal token revoke tok_01…").action(
+    async (id, options) => (await import("./token.js")).revoke(id, options),
+  );
+
+  const admin = addVerb(program, "admin", "nothing", "look after the store", "journal admin keys");
+  const keys = addVerb(admin, "keys", "nothing", "manage the keys", "journal admin keys init");
+  addVerb(keys, "list", "store", "list the keys", "journal admin keys", { isDefault: true }).action(async (options) =>
+    (await import("./admin-keys.js")).list(options),
+  );
+  addVerb(keys, "init", "store", "make a MySQL database's keys, once", "journal admin keys init --db mysql://…").action(
+    async (options) => (await import("./admin-keys.js")).init(options),
+  );
+  addVerb(
+    keys,
+    "rotate <purpose>",
+    "store",
+    "start using a new key, and keep the old",
+    "journal admin keys rotate cursor",
+  ).action(async (purpose, options) => (await import("./admin-keys.js")).rotate(purpose, options));
+}
