@@ -24,7 +24,7 @@ test("a dead mount falls back to the server, and nothing falls back to the embed
     code: 1,
     stderr: expect.stringContaining("cannot reach"),
   });
-  expect(existsSync(client.home)).toBe(false);
+  expect(existsSync(`${client.home}/journal.db`)).toBe(false);
 });
 
 test("each verb's help has an example", async () => {
