@@ -11,7 +11,7 @@ addon := native/build/Release/fuse_bridge.node
 .NOTPARALLEL:
 
 build: modules $(addon)
-	node scripts/bundle.mjs
+	npm run --silent build
 
 # Links the journal command into $(PREFIX)/bin and mounts $(MOUNT) in the background.
 run: build

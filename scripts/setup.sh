@@ -28,6 +28,12 @@ as_root() {
 # need PACKAGE [COMMAND]: tools count wherever they came from, so look for the command, not the package.
 need() { has "${2:-$1}" || missing="$missing $1"; }
 
+# The programs of mariadb-server, without the system service that it would start.
+need_mariadb() {
+  need mariadb-server-core mariadb-install-db
+  need mariadb-client-core my_print_defaults
+}
+
 packages() {
   missing=
   for group; do
@@ -45,10 +51,17 @@ packages() {
         need dash
         need jq
         need rsync
+        need openssl
+        need curl
+        need bsdutils script
+        need_mariadb
         ;;
       lint) need shellcheck ;;
-      # Debian's redis-server package adds only a system service and a link to this package's program.
-      bench) need redis-tools redis-check-rdb ;;
+      bench)
+        # Debian's redis-server package adds only a system service and a link to this package's program.
+        need redis-tools redis-check-rdb
+        need_mariadb
+        ;;
       *) fail "unknown package group: $group" ;;
     esac
   done

@@ -3,12 +3,14 @@ import { readFileSync, statfsSync } from "node:fs";
 import { arch, availableParallelism, tmpdir } from "node:os";
 import { Argument, program } from "commander";
 import { mountRows } from "./mount-rows.js";
+import { processRows } from "./process-rows.js";
 import { type Redis, startRedis } from "./redis.js";
 import { formatRow, header, legend, type Measurement } from "./report.js";
 import type { Row } from "./row.js";
+import { serverRows } from "./server-rows.js";
 import { yardsticks } from "./yardsticks.js";
 
-const allRows: Row[] = [...mountRows];
+const allRows: Row[] = [...mountRows, ...serverRows, ...processRows];
 const tmpfsMagic = 0x01021994;
 
 program
@@ -28,7 +30,11 @@ async function measure(row: Row, redis: Redis): Promise<Measurement> {
     const rates: number[] = [];
     const yardstickRates: number[] = [];
     for (let run = 0; run < runs; run++) {
-      yardstickRates.push(await yardstick.rate(yardstick.count * scale, redis));
+      yardstickRates.push(
+        workload.runBaseline
+          ? entries / (await workload.runBaseline())
+          : await yardstick.rate(yardstick.count * scale, redis),
+      );
       rates.push(entries / (await workload.run()));
     }
     const status = readFileSync(`/proc/${workload.daemonPid}/status`, "utf8");

@@ -10,14 +10,15 @@ export interface Measurement {
 const maxDaemonBytes = 250_000_000;
 /** Negative widths align left. */
 const columns = {
-  row: -17,
-  "entries/s": 9,
+  row: -19,
+  "per second": 10,
   spread: 6,
   yardstick: 16,
   "its spread": 10,
   ratio: 6,
   target: 6,
   reached: 7,
+  "× drive9": 8,
   "peak MB": 7,
   work: -1,
 };
@@ -36,13 +37,14 @@ export function formatRow(row: Row, { rates, yardstickRates, daemonPeakBytes }: 
   const ratio = median(rates) / median(yardstickRates);
   const cells = {
     row: row.name,
-    "entries/s": whole(median(rates)),
+    "per second": whole(median(rates)),
     spread: spread(rates),
     yardstick: `${row.yardstick} ${whole(median(yardstickRates)).padStart(9)}`,
     "its spread": spread(yardstickRates),
     ratio: ratio.toFixed(3),
     target: row.target.toFixed(3),
     reached: percent(ratio / row.target),
+    "× drive9": row.drive9 ? (ratio / row.drive9).toFixed(1) : "",
     "peak MB": `${daemonPeakBytes > maxDaemonBytes ? "! " : ""}${whole(daemonPeakBytes / 1e6)}`,
     work: row.work,
   };

@@ -7,6 +7,8 @@ export interface Row {
   /** The goal is `target` times the yardstick's rate. */
   target: number;
   yardstick: YardstickName;
+  /** The ratio that drive9 reached, where it has this feature. */
+  drive9?: number;
   /** How many entries one full-size run handles. */
   entries: number;
   start(entries: number): Promise<Workload>;
@@ -16,6 +18,8 @@ export interface Workload {
   daemonPid: number;
   /** Does the work once, checks the result outside the timing, and gives the seconds that the work took. */
   run(): Promise<number>;
+  /** For the yardstick "base": times the work that this row is compared with. */
+  runBaseline?(): Promise<number>;
   stop(): Promise<void>;
 }
 

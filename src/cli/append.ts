@@ -86,7 +86,7 @@ async function appendInput(
 }
 
 function framerFor(options: AppendOptions): Framer {
-  const framer = new RecordFramer(maxEntryBytes, options.jsonArray);
+  const framer = new RecordFramer(maxEntryBytes, options.jsonArray ? "array" : "lines");
   return {
     push(chunk) {
       const framed = framer.push(chunk);

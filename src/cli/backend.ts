@@ -34,13 +34,13 @@ export async function openBackend(options: BackendOptions): Promise<Backend> {
   if (dir === undefined) return openBeyondMount(options);
   const { JournalClient } = await import("../client/journal-client.js");
   const client = new JournalClient({
-    server: "http://mount",
+    server: `the mount at ${dir}`,
     deadlineMs: retryForMs(options),
     connect: () => new MountChannel(dir),
   });
   return {
     kind: "mount",
-    description: `the mount at ${dir}`,
+    description: client.description,
     apiFor: () => client,
     check: () => probe(client),
     close: async () => client.close(),

@@ -20,7 +20,7 @@ export interface ClientOptions {
   token?: string | undefined;
   /** How long a call keeps trying a server that is away or busy. The default is 30 seconds. */
   deadlineMs?: number | undefined;
-  /** Replaces sockets. */
+  /** Replaces sockets. `server` then only names the other end. */
   connect?: (() => HalfDuplex) | undefined;
 }
 
@@ -46,11 +46,13 @@ export class HttpTransport {
   readonly description: string;
   readonly #options: ClientOptions;
   readonly #url: URL;
+  readonly #basePath: string;
   readonly #protocol: Pick<typeof http, "request" | "Agent">;
   readonly #agent: http.Agent;
 
   constructor(options: ClientOptions) {
-    const url = URL.canParse(options.server) ? new URL(options.server) : undefined;
+    const address = options.connect ? "http://localhost" : options.server;
+    const url = URL.canParse(address) ? new URL(address) : undefined;
     if (url?.protocol !== "http:" && url?.protocol !== "https:") {
       throw new JournalError("bad_request", "the server must be a URL that starts with http:// or https://");
     }
@@ -59,7 +61,8 @@ export class HttpTransport {
     }
     this.#options = options;
     this.#url = url;
-    this.description = url.origin + url.pathname.replace(/\/+$/, "");
+    this.#basePath = url.pathname.replace(/\/+$/, "");
+    this.description = options.connect ? options.server : url.origin + this.#basePath;
     // Loading TLS would add a tenth to the start of every command.
     this.#protocol = url.protocol === "https:" ? createRequire(import.meta.url)("node:https") : http;
     this.#agent = new this.#protocol.Agent({ keepAlive: true });
@@ -135,7 +138,7 @@ export class HttpTransport {
       hostname: this.#url.hostname.replace(/^\[|\]$/g, ""),
       port: this.#url.port,
       method,
-      path: this.description.slice(this.#url.origin.length) + path + queryString(query),
+      path: this.#basePath + path + queryString(query),
       headers: token ? { authorization: `Bearer ${token}`, ...headers } : headers,
       signal,
       ...(connect ? { createConnection: connect } : { agent: this.#agent }),

@@ -33,7 +33,7 @@ export const entryRoutes: Route[] = [
     returns: "The range of seq that the entries got",
     handle: async ({ api, journalId, query, body, request }: Call<{ source?: Source }, Buffer>) =>
       api.append(journalId, {
-        entries: splitEntries(body),
+        entries: splitEntries(body, /^application\/json\b(?!l)/i.test(request.headers["content-type"] ?? "")),
         idempotencyKey: request.headers["idempotency-key"] as string,
         source: query.source,
       }),
@@ -80,11 +80,11 @@ export const entryRoutes: Route[] = [
   },
 ];
 
-/** The first byte tells an array from lines, so the content type does not matter. */
-function splitEntries(body: Buffer): string[] {
+/** An array is known by its first byte. A body that is declared as JSON may also be one object, laid out freely. */
+function splitEntries(body: Buffer, isDeclaredJson: boolean): string[] {
   if (body.toString("utf8", 0, 64).trimStart().startsWith("["))
     return splitJsonArray(decodeUtf8(body, "the body").trimStart());
-  const framer = new RecordFramer();
+  const framer = new RecordFramer(maxEntryBytes, isDeclaredJson ? "objects" : "lines");
   const entries: string[] = [];
   // In pieces, so that a body of countless tiny records is refused early.
   for (let start = 0; start < body.length; start += pieceBytes) {

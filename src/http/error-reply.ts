@@ -43,11 +43,15 @@ export function replyWithError(thrown: Error, request: FastifyRequest, reply: Fa
   if (statuses[code] >= 500 && !reply.raw.destroyed) request.log.error({ request_id: requestId, err: cause }, message);
   if (retryable) reply.header("retry-after", "1");
   if (code === "unauthenticated") reply.header("www-authenticate", "Bearer");
-  return reply
-    .removeHeader("content-range")
-    .code(statuses[code])
-    .type("application/json")
-    .send({ error: { code, message, retryable, request_id: requestId, entry_index: entryIndex } });
+  return (
+    reply
+      .removeHeader("content-range")
+      // Closing on a client that is still sending would reset it before it reads this.
+      .removeHeader("connection")
+      .code(statuses[code])
+      .type("application/json")
+      .send({ error: { code, message, retryable, request_id: requestId, entry_index: entryIndex } })
+  );
 }
 
 function toJournalError(error: FastifyError, request: FastifyRequest): JournalError {

@@ -44,7 +44,7 @@ export async function createHttpServer({ authenticate, checkHealth, log }: HttpS
     routerOptions: { maxParamLength: 400 },
     frameworkErrors: (error, request, reply) => void replyWithError(error, request, reply),
   });
-  const context: RouteContext = { authenticate, running: new Set() };
+  const context: RouteContext = { authenticate, running: new Set(), bodyBytes: 0 };
 
   // Query strings are all text and need coercing. A body's types are the caller's own words.
   const validators = { body: new Ajv({ strict: false }), other: new Ajv({ coerceTypes: "array", useDefaults: true }) };

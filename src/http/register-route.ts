@@ -8,11 +8,15 @@ import { errorSchema } from "./error-reply.js";
 import { type Call, closedObject, type Route, type Session } from "./route.js";
 
 const reauthenticateMs = 500;
+const maxHeldBodyBytes = 128 * 1024 * 1024;
+const uncountedBodyBytes = 64 * 1024;
 
 export interface RouteContext {
   authenticate(secret: string | undefined, connection: Duplex): Promise<Session>;
   /** Long calls that are running, for a shutdown to end. */
   running: Set<AbortController>;
+  /** What the bodies that are being read or handled may come to. */
+  bodyBytes: number;
 }
 
 export function registerRoute(app: FastifyInstance, route: Route, context: RouteContext): void {
@@ -36,7 +40,10 @@ export function registerRoute(app: FastifyInstance, route: Route, context: Route
     },
     serializerCompiler: () => (value) => JSON.stringify(value),
     // Before the body is read, so that a stranger cannot make the server hold one.
-    onRequest: async (request) => void sessions.set(request, await authenticate(request)),
+    async onRequest(request, reply) {
+      sessions.set(request, await authenticate(request));
+      if (body) reserveBody(request, reply, context);
+    },
     preValidation(request, _reply, done) {
       const bytes = (request.body ?? Buffer.alloc(0)) as Buffer;
       // trim() also takes a byte order mark.
@@ -57,6 +64,21 @@ export function registerRoute(app: FastifyInstance, route: Route, context: Route
         lifetime: () => lifetimeOf(reply, context.running, () => authenticate(request)),
       } as Call<never, never>);
     },
+  });
+}
+
+function reserveBody(request: FastifyRequest, reply: FastifyReply, context: RouteContext): void {
+  const { bodyLimit } = request.routeOptions;
+  const bytes = Math.min(
+    request.headers["transfer-encoding"] ? bodyLimit : Number(request.headers["content-length"] ?? 0),
+    bodyLimit,
+  );
+  if (bytes <= uncountedBodyBytes || reply.raw.destroyed) return;
+  if (context.bodyBytes + bytes > maxHeldBodyBytes)
+    throw new JournalError("rate_limited", "the server holds too many large requests; try again");
+  context.bodyBytes += bytes;
+  reply.raw.once("close", () => {
+    context.bodyBytes -= bytes;
   });
 }
 

@@ -2,7 +2,8 @@ import type { Identity, Source } from "./api.js";
 import { jsonString } from "./canonical-json.js";
 import type { EntryDraft } from "./entry-draft.js";
 import { sha256 } from "./hashing.js";
-import type { Json } from "./json.js";
+import { type Json, parseJson } from "./json.js";
+import { maxJsonDepth } from "./limits.js";
 
 /** A stored line, parsed. */
 export interface Entry {
@@ -92,4 +93,9 @@ export function* splitLines(lines: Buffer): Generator<Buffer> {
     yield lines.subarray(start, end);
     start = end;
   }
+}
+
+/** Rounds no number. Moving members into the summary can nest them two levels deeper than they were written. */
+export function parseEntryLine(line: string): Entry {
+  return parseJson(line, maxJsonDepth + 2) as unknown as Entry;
 }

@@ -20,6 +20,9 @@ export interface Framed {
   failure?: FramingFailure;
 }
 
+/** In "lines", only a record that opens with a brace alone on a line may span lines. In the others any may. */
+export type FramingStyle = "lines" | "objects" | "array";
+
 const tab = 0x09;
 const newline = 0x0a;
 const carriageReturn = 0x0d;
@@ -36,6 +39,7 @@ const byteOrderMark = [0xef, 0xbb, 0xbf];
  */
 export class RecordFramer {
   readonly #maxRecordBytes: number;
+  readonly #style: FramingStyle;
   #held: Buffer = Buffer.alloc(0);
   #heldBytes = 0;
   #line = 1;
@@ -50,9 +54,10 @@ export class RecordFramer {
   /** What may come next between the records of a JSON array. Undefined when they are not in one. */
   #arrayExpects: string | undefined;
 
-  constructor(maxRecordBytes: number = maxEntryBytes, isArray = false) {
+  constructor(maxRecordBytes: number = maxEntryBytes, style: FramingStyle = "lines") {
+    this.#style = style;
     this.#maxRecordBytes = maxRecordBytes;
-    this.#arrayExpects = isArray ? "[" : undefined;
+    this.#arrayExpects = style === "array" ? "[" : undefined;
   }
 
   /** The bytes of the unfinished record, if any. */
@@ -115,7 +120,7 @@ export class RecordFramer {
         else if (byte !== openBrace) throw notAnObject(byte);
         if (byte !== openBrace) continue;
         this.#depth = 1;
-        this.#layout = this.#arrayExpects === undefined ? "opened" : "multi-line";
+        this.#layout = this.#style === "lines" ? "opened" : "multi-line";
         return position;
       }
     }

@@ -1,5 +1,5 @@
 import { JournalError, quote } from "./errors.js";
-import { maxJsonDepth, tooLarge } from "./limits.js";
+import { maxBatchEntries, maxJsonDepth, tooLarge } from "./limits.js";
 
 /** A number token that a JavaScript number would round or respell, such as `1.0` or `725653563933458432`. */
 export class JsonNumber {
@@ -39,7 +39,7 @@ export function parseJson(text: string, maxDepth: number = maxJsonDepth): Json {
 
 /** The elements of a JSON array, each as it was written. */
 export function splitJsonArray(text: string): string[] {
-  return new JsonParser(text, maxJsonDepth + 1).splitArray();
+  return new JsonParser(text, maxJsonDepth + 1).splitArray(maxBatchEntries);
 }
 
 const numberToken = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?/y;
@@ -60,10 +60,11 @@ class JsonParser {
     return value;
   }
 
-  splitArray(): string[] {
+  splitArray(maxElements: number): string[] {
     if (this.#peek() !== 0x5b) throw this.#expected('"["');
     const elements: string[] = [];
     for (let more = this.#open(0x5d, 0); more; more = this.#separator(0x5d)) {
+      if (elements.length === maxElements) throw tooLarge("the request", maxElements, "entries");
       this.#peek();
       const start = this.#position;
       this.#value(1);

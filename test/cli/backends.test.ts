@@ -3,7 +3,7 @@ import { expect, inject, onTestFinished, test } from "vitest";
 import { newDatabaseOn } from "../../scripts/mariadb.js";
 import { parseLines, run, upTo } from "../mount/mounts.js";
 import { createWorkspace, startMount } from "../support/mount.js";
-import { startServed, startServer } from "../support/server.js";
+import { startServed, startServer } from "../support/server-process.js";
 
 async function stopped<Thing extends { stop(): Promise<unknown> }>(starting: Thing | Promise<Thing>): Promise<Thing> {
   const thing = await starting;

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { parseLines, run } from "../mount/mounts.js";
 import { createWorkspace, startMount } from "../support/mount.js";
-import { startServed } from "../support/server.js";
+import { startServed } from "../support/server-process.js";
 
 const noStore = { JOURNAL_HOME: "/dev/null/none" };
 const backends = {

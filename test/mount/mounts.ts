@@ -3,7 +3,7 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
 import { type Mount, startMount, type Workspace } from "../support/mount.js";
-import { startServed } from "../support/server.js";
+import { startServed } from "../support/server-process.js";
 
 export const isRemote = process.env.TEST_REMOTE_MOUNT === "1";
 

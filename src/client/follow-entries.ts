@@ -1,0 +1,17 @@
+import type { JournalApi } from "../journal/api.js";
+import { type Entry, parseEntryLine, splitLines } from "../journal/entry-line.js";
+import { type FollowOptions, followLines } from "../journal/follow-lines.js";
+
+/** Each entry, parsed with no number rounded, and its stored line. It follows unless `follow` is false. */
+export async function* followEntries(
+  api: JournalApi,
+  journalId: string,
+  options: FollowOptions = {},
+): AsyncGenerator<Entry & { line: string }> {
+  for await (const lines of followLines(api, journalId, { follow: true, ...options })) {
+    for (const bytes of splitLines(lines)) {
+      const line = bytes.toString().slice(0, -1);
+      yield { ...parseEntryLine(line), line };
+    }
+  }
+}

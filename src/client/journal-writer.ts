@@ -1,0 +1,146 @@
+import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
+import type { JournalApi, Source } from "../journal/api.js";
+import { appendValidPrefix, type BatchLimits, countThatFit, requestLimits } from "../journal/batching.js";
+import { hasCode, JournalError } from "../journal/errors.js";
+import { newId } from "../journal/ids.js";
+import { entryText, type NewEntry } from "./entry-text.js";
+import type { ClientOptions } from "./http-transport.js";
+import { JournalClient } from "./journal-client.js";
+
+const maxBatchesInFlight = 32;
+
+export interface WriterOptions {
+  /** Entries and bytes in one request, at most. The defaults are the server's limits. */
+  batchCount?: number;
+  batchBytes?: number;
+  /** How long a batch that is not full waits for more. By default, one turn of the event loop. */
+  lingerMs?: number;
+  /** Bytes that may wait to be committed. The default is 64 MiB. */
+  maxQueuedBytes?: number;
+  source?: Source;
+}
+
+export interface Appended {
+  journal_id: string;
+  seq: number;
+}
+
+interface Queued {
+  text: string;
+  byteLength: number;
+  resolve(appended: Appended): void;
+  reject(error: unknown): void;
+}
+
+/** Batches entries, and keeps each journal's order: its next batch goes out only when the last is settled. */
+export class JournalWriter {
+  readonly #api: JournalApi;
+  readonly #options: WriterOptions;
+  readonly #limits: BatchLimits;
+  readonly #maxQueuedBytes: number;
+  readonly #queues = new Map<string, Queued[]>();
+  readonly #unsettled = new Set<Promise<unknown>>();
+  /** Journals with a batch whose outcome is unknown. A later one could overtake it, or hide a gap. */
+  readonly #halted = new Map<string, unknown>();
+  readonly #inFlight = new Set<Promise<unknown>>();
+  #queuedBytes = 0;
+  #failure: { error: unknown } | undefined;
+  #isClosed = false;
+
+  constructor(target: JournalApi | (ClientOptions & WriterOptions), options: WriterOptions = {}) {
+    this.#api = "append" in target ? target : new JournalClient(target);
+    this.#options = "append" in target ? options : { ...target, ...options };
+    const {
+      batchCount = Number.POSITIVE_INFINITY,
+      batchBytes = Number.POSITIVE_INFINITY,
+      maxQueuedBytes,
+    } = this.#options;
+    this.#limits = {
+      maxEntries: Math.max(1, Math.min(batchCount, requestLimits.maxEntries)),
+      maxBytes: Math.min(batchBytes, requestLimits.maxBytes),
+    };
+    this.#maxQueuedBytes = maxQueuedBytes ?? 64 * 1024 * 1024;
+  }
+
+  /**
+   * Resolves once the entry is durable. A caller who does not await it learns of a failure from `flush`. When
+   * the queue is full this throws at once; `ready` waits for room.
+   */
+  append(journalId: string, entry: NewEntry | string): Promise<Appended> {
+    if (this.#isClosed) throw new JournalError("bad_request", "the writer is closed");
+    const text = typeof entry === "string" ? entry : entryText(entry);
+    const byteLength = Buffer.byteLength(text);
+    if (this.#queuedBytes >= this.#maxQueuedBytes)
+      throw new JournalError("rate_limited", "the writer's queue is full: await writer.ready() between appends");
+    this.#queuedBytes += byteLength;
+    const appended = new Promise<Appended>((resolve, reject) => {
+      const queue = this.#queues.get(journalId) ?? this.#startQueue(journalId);
+      queue.push({ text, byteLength, resolve, reject });
+    });
+    const settle = (): void => {
+      this.#queuedBytes -= byteLength;
+      this.#unsettled.delete(watched);
+    };
+    const watched: Promise<void> = appended.then(settle, (error) => {
+      this.#failure ??= { error };
+      settle();
+    });
+    this.#unsettled.add(watched);
+    return appended;
+  }
+
+  /** Resolves when the queue has room. */
+  async ready(): Promise<void> {
+    while (this.#queuedBytes >= this.#maxQueuedBytes) await this.#unsettled.values().next().value;
+  }
+
+  /** Waits for every entry so far, and rejects with the first failure since the last flush. */
+  async flush(): Promise<void> {
+    await Promise.all(this.#unsettled);
+    const failure = this.#failure;
+    this.#failure = undefined;
+    if (failure) throw failure.error;
+  }
+
+  close(): Promise<void> {
+    this.#isClosed = true;
+    return this.flush();
+  }
+
+  #startQueue(journalId: string): Queued[] {
+    const queue: Queued[] = [];
+    this.#queues.set(journalId, queue);
+    void this.#drain(journalId, queue);
+    return queue;
+  }
+
+  async #drain(journalId: string, queue: Queued[]): Promise<void> {
+    const { lingerMs } = this.#options;
+    do {
+      if (queue.length < this.#limits.maxEntries) await (lingerMs ? sleep(lingerMs) : nextTurn());
+      while (this.#inFlight.size >= maxBatchesInFlight) await Promise.race(this.#inFlight);
+      const sending: Promise<void> = this.#sendBatch(journalId, queue).then(() => void this.#inFlight.delete(sending));
+      this.#inFlight.add(sending);
+      await sending;
+    } while (queue.length > 0);
+    this.#queues.delete(journalId);
+  }
+
+  async #sendBatch(journalId: string, queue: Queued[]): Promise<void> {
+    const texts = queue.slice(0, countThatFit(queue, 0, this.#limits)).map((queued) => queued.text);
+    try {
+      if (this.#halted.has(journalId)) throw this.#halted.get(journalId);
+      const { source } = this.#options;
+      const result = await appendValidPrefix(texts, (entries) =>
+        this.#api.append(journalId, { entries, idempotencyKey: newId("app"), source }),
+      );
+      for (const [index, queued] of queue.splice(0, result.count).entries())
+        queued.resolve({ journal_id: journalId, seq: result.first_seq + index });
+    } catch (error) {
+      if (!(error instanceof JournalError) || hasCode(error, "unavailable", "rate_limited", "internal"))
+        this.#halted.set(journalId, error);
+      const isOneEntry = error instanceof JournalError && error.entryIndex !== undefined;
+      for (const queued of queue.splice(0, isOneEntry ? 1 : texts.length)) queued.reject(error);
+    }
+  }
+}
