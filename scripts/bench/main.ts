@@ -11,6 +11,7 @@ import { serverRows } from "./server-rows.js";
 import { yardsticks } from "./yardsticks.js";
 
 const allRows: Row[] = [...mountRows, ...serverRows, ...processRows];
+const warmUpSeconds = 3;
 const tmpfsMagic = 0x01021994;
 
 program
@@ -26,7 +27,8 @@ async function measure(row: Row, redis: Redis): Promise<Measurement> {
   const entries = row.entries * scale;
   const workload = await row.start(entries);
   try {
-    await workload.run(); // warms the daemon up
+    // A daemon runs for days, so it is timed once its code is compiled.
+    for (let warmSeconds = 0; warmSeconds < warmUpSeconds; ) warmSeconds += await workload.run();
     const rates: number[] = [];
     const yardstickRates: number[] = [];
     for (let run = 0; run < runs; run++) {

@@ -51,8 +51,7 @@ export function normalizeSearchQuery(query: SearchQuery, nowMs: number): SearchF
     };
     const asksForEntries =
       includeEntry || subjects.length > 0 || Object.values(entryFilters).some((value) => value !== undefined);
-    return {
-      ...entryFilters,
+    return Object.assign(entryFilters, {
       matches: asksForEntries ? "entries" : "journals",
       includeEntry,
       subjects,
@@ -61,7 +60,7 @@ export function normalizeSearchQuery(query: SearchQuery, nowMs: number): SearchF
       labels: normalizeLabels(query.meta?.map(parseLabel)),
       sinceMs: given(query.since, time("since")),
       untilMs: given(query.until, time("until")),
-    };
+    } as const);
   } catch (error) {
     throw error instanceof JournalError ? new JournalError("bad_request", `bad filter: ${error.message}`) : error;
   }

@@ -1,4 +1,5 @@
 import type { JournalApi, Label, Source } from "./api.js";
+import { jsonString } from "./canonical-json.js";
 import { JournalError, quote } from "./errors.js";
 import { maxPageItems } from "./limits.js";
 
@@ -116,9 +117,15 @@ export async function* searchPages(api: JournalApi, query: SearchQuery): AsyncGe
 
 /** One JSON line, without its newline. The entry goes in last and untouched, so its hash still checks. */
 export function formatMatch(match: Match): string {
-  if (!("entry" in match)) return JSON.stringify(match);
-  const { entry, ...reference } = match;
-  return `${JSON.stringify(reference).slice(0, -1)},"entry":${entry}}`;
+  if (!("seq" in match)) return JSON.stringify(match);
+  // Spelled out because JSON.stringify took a fifth of a search's time.
+  return (
+    `{"journal_id":${jsonString(match.journal_id)},"seq":${match.seq},"type":${jsonString(match.type)}` +
+    `,"status":${jsonString(match.status)},"observed_at":"${match.observed_at}","source":${jsonString(match.source)}` +
+    `,"matched_subjects":[${match.matched_subjects.map(jsonString).join(",")}]` +
+    `,"matched_labels":${match.matched_labels.length === 0 ? "[]" : JSON.stringify(match.matched_labels)}` +
+    `,"cursor":"${match.cursor}"${match.entry === undefined ? "" : `,"entry":${match.entry}`}}`
+  );
 }
 
 export function parseMatch(line: string): Match {
