@@ -53,6 +53,9 @@ packages() {
         need rsync
         need openssl
         need curl
+        need radosgw
+        need ceph-mon
+        need ceph-osd
         need bsdutils script
         need_mariadb
         ;;

@@ -4,6 +4,7 @@ export type { ClientOptions } from "./client/http-transport.js";
 export { JournalClient } from "./client/journal-client.js";
 export { type Appended, JournalWriter, type WriterOptions } from "./client/journal-writer.js";
 export type * from "./journal/api.js";
+export { uploadAttachment } from "./journal/artifact.js";
 export type { Entry } from "./journal/entry-line.js";
 export { type ErrorCode, JournalError } from "./journal/errors.js";
 export { type FollowOptions, followLines } from "./journal/follow-lines.js";

@@ -1,37 +1,116 @@
 import assert from "node:assert/strict";
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
 import { startMount } from "../../test/support/mount.js";
+import { startServed } from "../../test/support/server-process.js";
 import { type Row, secondsOf, type Workload } from "./row.js";
+import { sampleLines } from "./sample-entry.js";
 
-// Each compares two shell commands. $D is the folder of the journal "demo" on a mount.
-const table: [name: string, work: string, target: number, runs: number, command: string, baseline: string][] = [
-  [
-    "start-mount",
-    "journal cat through a mount, against node -e 0",
-    1 / 2.5,
-    20,
-    "journal cat demo --mount $J",
-    "node -e 0",
-  ],
-  ["start-store", "journal cat on SQLite, against node -e 0", 1 / 2.5, 20, "journal cat demo", "node -e 0"],
+/**
+ * A shell command, timed against a yardstick or another command. It runs on SQLite with a mount at $J, the journal
+ * "demo" at $D, `api PATH` for the server, and $N for the row's size. `times COMMAND` runs a command $N times.
+ */
+interface Comparison extends Omit<Row, "start" | "yardstick"> {
+  yardstick?: Row["yardstick"];
+  /** How many sample lines the file $IN has, if not $N. */
+  inputLines?: number;
+  setUp?: string;
+  command: string;
+  baseline?: string;
+  /** Runs after each timing, and must succeed. */
+  check?: string;
+  /** Whose memory to report, if not the mount's. */
+  viaServer?: true;
+}
+
+const startUp = { target: 1 / 2.5, entries: 20, baseline: "times node -e 0" };
+const largeArtifact = {
+  target: 0.5,
+  entries: 1024,
+  setUp: "head -c $((N << 20)) /dev/urandom > big; echo '{}' | journal append demo -t a --artifact @big; sync",
+  baseline: "sha256sum big",
+};
+/** Appends during the transfer, and fails unless at least 100 a second got through. */
+const whileAppending = (transfer: string): string => `${transfer} & job=$!; SECONDS=0; n=0
+  while kill -0 $job 2> /dev/null; do echo '{"type":"a"}' >> $D/entries; n=$((n + 1)); read -rt 0.002 <> <(:) || :; done
+  wait $job; ((n >= 100 * SECONDS))`;
+const bulkInto = (mount: string): string => `mkdir ${mount}/$RANDOM$$ && cat $IN >> $_/entries`;
+
+const comparisons: Comparison[] = [
+  {
+    name: "start-mount",
+    work: "journal cat through a mount, against node -e 0",
+    ...startUp,
+    command: "times journal cat demo --mount $J",
+  },
+  {
+    name: "start-store",
+    work: "journal cat on SQLite, against node -e 0",
+    ...startUp,
+    command: "times journal cat demo",
+  },
+  {
+    name: "redaction",
+    work: "bulk append, against the same with redaction off",
+    target: 0.85,
+    entries: 40_000,
+    setUp: "JOURNAL_REDACT=off JOURNAL_HOME=$PWD/plain journal mount --detach second",
+    command: bulkInto("$J"),
+    baseline: bulkInto("second"),
+  },
+  {
+    name: "artifact-up",
+    work: "MiB up through HTTP, against sha256sum",
+    ...largeArtifact,
+    viaServer: true,
+    command: whileAppending("api /v1/journal-artifacts -X POST -T big"),
+  },
+  {
+    name: "artifact-down",
+    work: "MiB down through HTTP, against sha256sum",
+    ...largeArtifact,
+    viaServer: true,
+    command: whileAppending("api /v1/journals/demo/entries/2/artifacts/big"),
+  },
+  {
+    name: "artifact-mount",
+    work: "MiB down through the mount, against sha256sum",
+    ...largeArtifact,
+    command: whileAppending("cat $D/artifacts/2/big"),
+  },
 ];
 
-export const processRows: Row[] = table.map(([name, work, target, entries, command, baseline]) => ({
-  name,
-  work,
-  target,
+export const processRows: Row[] = comparisons.map((row) => ({
   yardstick: "base",
-  entries,
-  start: (runs) => startComparison(runs, command, baseline),
+  ...row,
+  start: (size) => startComparison(row, size),
 }));
 
-async function startComparison(runs: number, command: string, baseline: string): Promise<Workload> {
-  const mount = await startMount();
+async function startComparison(row: Comparison, size: number): Promise<Workload> {
+  const served = await startServed();
+  const mount = await startMount({ home: served.home });
+  const input = join(served.home, "input");
+  await writeFile(input, "");
+  for (let done = 0, lines = row.inputLines ?? size; done < lines; done += 50_000) {
+    await writeFile(input, sampleLines(done, Math.min(50_000, lines - done)), { flag: "a", flush: true });
+  }
+  const prelude = `set -eo pipefail; exec > /dev/null; D=$J/demo N=${size} IN=${input}
+    api() { curl -sS --fail -H 'Authorization: Bearer ${served.clientEnv.JOURNAL_TOKEN}' "${served.server.url}$1" "\${@:2}"; }
+    times() { for ((run = 0; run < N; run++)); do eval "$*"; done; }`;
   const shell = async (script: string): Promise<void> => {
-    const { code, stderr } = await mount.sh(`set -e; D=$J/demo; ${script}`, { timeoutMs: 600_000 });
-    assert.equal(code, 0, stderr);
+    const { code, stderr } = await mount.sh(`${prelude}\n${script}`, { timeoutMs: 600_000 });
+    assert.equal(code, 0, `${script}\n${stderr}`);
   };
-  const repeated = (script: string) => () =>
-    secondsOf(() => shell(`for ((n = 0; n < ${runs}; n++)); do ${script}; done > /dev/null`));
-  await shell(`mkdir $D; echo '{"type":"note"}' >> $D/entries`);
-  return { daemonPid: mount.pid, run: repeated(command), runBaseline: repeated(baseline), stop: mount.stop };
+  await shell(`mkdir $D; echo '{"type":"note"}' >> $D/entries; ${row.setUp ?? ""}`);
+  const { baseline } = row;
+  return {
+    daemonPid: row.viaServer ? served.server.pid : mount.pid,
+    run: () => secondsOf(() => shell(row.command)).finally(() => shell(row.check ?? "")),
+    ...(baseline && { runBaseline: () => secondsOf(() => shell(baseline)) }),
+    async stop() {
+      await shell("[ ! -e second ] || journal unmount second");
+      await mount.stop();
+      await served.stop();
+    },
+  };
 }

@@ -21,6 +21,14 @@ export function guard(api: JournalApi, grant: Grant): JournalApi {
       return call.call(api, journalId, ...rest);
     };
 
+  const streaming = <Rest extends unknown[]>(
+    call: (journalId: string, ...rest: Rest) => AsyncIterable<Buffer>,
+    permission: Permission,
+  ) =>
+    async function* (journalId: string, ...rest: Rest): AsyncGenerator<Buffer> {
+      yield* await needing(async () => call.call(api, journalId, ...rest), permission)(journalId);
+    };
+
   return {
     async createJournal(request) {
       requirePermission(grant, "journal:create");
@@ -40,6 +48,12 @@ export function guard(api: JournalApi, grant: Grant): JournalApi {
     changeLabels: needing(api.changeLabels, "journal:create"),
     readEntries: needing(api.readEntries, "journal:read"),
     readBytes: needing(api.readBytes, "journal:read"),
+    async uploadArtifact(bytes, exactHash) {
+      requirePermission(grant, "journal:append", "journal:artifact:write");
+      return api.uploadArtifact(bytes, exactHash);
+    },
+    readArtifact: streaming(api.readArtifact, "journal:read"),
+    listArtifactSeqs: needing(api.listArtifactSeqs, "journal:read"),
     async search(query) {
       requirePermission(grant, "journal:find");
       if (query.include !== undefined) requirePermission(grant, "journal:read");

@@ -1,4 +1,4 @@
-import type { AppendResult, JournalApi, Source } from "../journal/api.js";
+import type { AppendResult, ArtifactRef, JournalApi, Source } from "../journal/api.js";
 import { appendValidPrefix, requestLimits } from "../journal/batching.js";
 import { canonicalJson } from "../journal/canonical-json.js";
 import { JournalError } from "../journal/errors.js";
@@ -7,6 +7,7 @@ import { type FramedRecord, RecordFramer } from "../journal/framing.js";
 import { newId } from "../journal/ids.js";
 import { type Json, type JsonObject, parseJson } from "../journal/json.js";
 import { maxEntryBytes } from "../journal/limits.js";
+import { attachFiles } from "./attach-files.js";
 import { type BackendOptions, openBackend, openBeyondMount, withApi } from "./backend.js";
 import { BadInput, type Framer, inputBatches } from "./input-batches.js";
 import { printJson, withProgress } from "./output.js";
@@ -14,6 +15,7 @@ import { printJson, withProgress } from "./output.js";
 interface AppendOptions extends BackendOptions {
   type?: string;
   subject?: string[];
+  artifact?: string[];
   jsonArray?: boolean;
   source?: Source;
   idempotencyKey?: string;
@@ -54,10 +56,11 @@ async function appendInput(
     maxEntries: Math.min(options.batchCount ?? requestLimits.maxEntries, requestLimits.maxEntries),
     maxBytes: Math.min(options.batchBytes ?? requestLimits.maxBytes, requestLimits.maxBytes),
   };
+  const artifacts = await attachFiles(api, options.artifact ?? []);
   let batches = 0;
   for await (const batch of inputBatches(
     process.stdin,
-    framerFor(options),
+    framerFor(options, artifacts),
     limits,
     key === undefined ? (options.linger ?? 1) : undefined,
   )) {
@@ -85,24 +88,29 @@ async function appendInput(
   }
 }
 
-function framerFor(options: AppendOptions): Framer {
+function framerFor(options: AppendOptions, artifacts: ArtifactRef[]): Framer {
   const framer = new RecordFramer(maxEntryBytes, options.jsonArray ? "array" : "lines");
   return {
     push(chunk) {
       const framed = framer.push(chunk);
-      return options.type || options.subject
-        ? { ...framed, records: framed.records.map((record) => withDefaults(record, options)) }
+      return options.type || options.subject || options.artifact
+        ? { ...framed, records: framed.records.map((record) => withDefaults(record, options, artifacts)) }
         : framed;
     },
     end: () => ({ records: [], failure: framer.end() }),
   };
 }
 
-function withDefaults(record: FramedRecord, { type, subject = [] }: AppendOptions): FramedRecord {
+function withDefaults(
+  record: FramedRecord,
+  { type, subject = [] }: AppendOptions,
+  artifacts: ArtifactRef[],
+): FramedRecord {
   try {
     const entry = parseJson(record.text) as JsonObject;
     entry.type ??= type ?? null;
     entry.subjects = [...subject, ...(optionalList(entry.subjects, "subjects") as Json[])];
+    entry.artifacts = [...artifacts, ...optionalList(entry.artifacts, "artifacts")] as Json[];
     const text = canonicalJson(entry);
     return { ...record, text, byteLength: Buffer.byteLength(text) };
   } catch {

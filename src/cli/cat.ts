@@ -1,16 +1,26 @@
 import { followLines } from "../journal/follow-lines.js";
 import { type BackendOptions, withApi } from "./backend.js";
 import { print } from "./output.js";
+import { UsageError } from "./usage-error.js";
 
 interface CatOptions extends BackendOptions {
   after?: number;
   limit?: number;
   follow?: boolean;
+  seq?: number;
+  artifact?: string;
 }
 
-export function run(journalId: string, options: CatOptions): Promise<void> {
-  return withApi(options, async (api) => {
-    const { after: afterSeq, limit, follow } = options;
-    for await (const lines of followLines(api, journalId, { afterSeq, limit, follow })) await print(lines);
+export async function run(journalId: string, options: CatOptions): Promise<void> {
+  const { seq, artifact, follow } = options;
+  if (artifact !== undefined && seq === undefined)
+    throw new UsageError("--artifact needs --seq, the entry that it is attached to");
+  const range = seq === undefined ? { afterSeq: options.after, limit: options.limit } : { afterSeq: seq - 1, limit: 1 };
+  await withApi(options, async (api) => {
+    const chunks =
+      artifact === undefined
+        ? followLines(api, journalId, { ...range, follow })
+        : api.readArtifact(journalId, seq as number, artifact);
+    for await (const chunk of chunks) await print(chunk);
   });
 }

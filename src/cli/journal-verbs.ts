@@ -27,6 +27,7 @@ export function addJournalVerbs(program: Command): void {
   )
     .option("-t, --type <type>", "the type of entries that have none")
     .option("-s, --subject <type:id>", "a subject for every entry; repeatable", repeated)
+    .option("--artifact <[name=]@path>", "upload a file and attach it to every entry; repeatable", repeated)
     .option("--json-array", "read one JSON array, not an entry on each line")
     .addOption(sourceOption("the source of the entries; never goes through a mount"))
     .option("--idempotency-key <key>", "with the same key and input, a second run adds nothing")
@@ -39,6 +40,8 @@ export function addJournalVerbs(program: Command): void {
     .option("--after <seq>", "start after this entry", wholeNumber(0))
     .option("--limit <n>", "print at most this many", wholeNumber(1))
     .option("-f, --follow", "wait for more, until the journal is closed")
+    .option("--seq <seq>", "only this entry", wholeNumber(1))
+    .option("--artifact <name>", "print this artifact of that entry")
     .option("--raw", "print the stored lines")
     .option("--with-artifacts", "the same as --raw: a stored line lists its artifacts")
     .action(async (id, options) => (await import("./cat.js")).run(id, options));

@@ -6,13 +6,14 @@ import { FuseMount } from "../fuse/fuse-mount.js";
 import type { JournalApi } from "../journal/api.js";
 import { Namespace, type NamespaceOptions } from "../namespace/namespace.js";
 import type { RefusalListener } from "../namespace/refusal-log.js";
+import { loadRedactor } from "../service/load-redactor.js";
 import { type BackendOptions, openBeyondMount } from "./backend.js";
 import { ChannelServer } from "./channel-server.js";
 import { isDetachedChild, reportStart, startDetached } from "./detach.js";
 import { createLog } from "./log.js";
 import { clearStaleMount, formatOwner, removeMadeFolder, startTicksOf } from "./mount-owner.js";
 import { defaultMountDir, fileSystemName, mountSource, mountState, resolveMountDir } from "./mount-point.js";
-import { journalHome } from "./open-service.js";
+import { journalHome, serviceSettings } from "./open-service.js";
 import { stopSignalled } from "./stop-signals.js";
 
 export async function run(givenDir: string | undefined, options: BackendOptions & { detach?: boolean }): Promise<void> {
@@ -50,6 +51,7 @@ async function serve(dir: string, options: BackendOptions): Promise<void> {
       apiFor,
       serveHttp: (connection, uid) => channel.serve(connection, { api: apiFor(uid), grant }),
       owner: { uid: process.geteuid?.() as number, gid: process.getegid?.() as number },
+      redactor: await loadRedactor(serviceSettings(options)),
       onRefusal: logRefusals(log),
     };
     await serveUntilStopped(dir, new Namespace(settings), () => {

@@ -28,10 +28,23 @@ export function tenantOf(options: StoreOptions): string {
 }
 
 export function serviceSettings(options: StoreOptions): ServiceSettings {
+  const {
+    JOURNAL_DB,
+    JOURNAL_ARTIFACTS,
+    JOURNAL_ARTIFACT_QUOTA: quota,
+    JOURNAL_REDACT: redact,
+    JOURNAL_REDACT_PATTERNS,
+  } = process.env;
+  if (quota && !/^\d{1,15}$/.test(quota)) throw new Error("JOURNAL_ARTIFACT_QUOTA must be a number of bytes");
+  if (redact && redact !== "on" && redact !== "off") throw new Error("JOURNAL_REDACT must be on or off");
   return {
     home: journalHome(),
-    db: options.db || process.env.JOURNAL_DB || undefined,
+    db: options.db || JOURNAL_DB || undefined,
     deadlineMs: retryForMs(options),
+    artifacts: JOURNAL_ARTIFACTS || undefined,
+    artifactQuotaBytes: quota ? Number(quota) : undefined,
+    redact: redact !== "off",
+    patternsFile: JOURNAL_REDACT_PATTERNS || undefined,
   };
 }
 

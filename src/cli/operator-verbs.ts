@@ -46,6 +46,10 @@ export function addOperatorVerbs(program: Command): void {
   );
 
   const admin = addVerb(program, "admin", "nothing", "look after the store", "journal admin keys");
+  addVerb(admin, "gc", "store", "delete what has expired; daemons also do this each hour", "journal admin gc --dry-run")
+    .option("--dry-run", "only count")
+    .option("--grace <duration>", "how long an upload may wait to be attached (default: 1d)", duration)
+    .action(async (options) => (await import("./admin-gc.js")).run(options));
   const keys = addVerb(admin, "keys", "nothing", "manage the keys", "journal admin keys init");
   addVerb(keys, "list", "store", "list the keys", "journal admin keys", { isDefault: true }).action(async (options) =>
     (await import("./admin-keys.js")).list(options),

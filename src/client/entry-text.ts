@@ -1,4 +1,4 @@
-import type { Identity, Source } from "../journal/api.js";
+import type { ArtifactRef, Identity, Source } from "../journal/api.js";
 import { invalid } from "../journal/fields.js";
 import { JsonNumber } from "../journal/json.js";
 import { maxJsonDepth, tooLarge } from "../journal/limits.js";
@@ -15,6 +15,7 @@ export interface NewEntry {
   parent_entry_id?: string;
   schema_version?: number;
   source?: Source;
+  artifacts?: readonly ArtifactRef[];
   [member: string]: unknown;
 }
 

@@ -1,6 +1,7 @@
 import http from "node:http";
 import { createRequire } from "node:module";
-import type { Duplex } from "node:stream";
+import { type Duplex, pipeline } from "node:stream";
+import type { Bytes } from "../journal/api.js";
 import { errorCodes, hasCode, JournalError } from "../journal/errors.js";
 import { retrying } from "../journal/retry.js";
 
@@ -29,7 +30,8 @@ export interface Exchange {
   path: string;
   query?: object;
   headers?: Record<string, string>;
-  body?: string;
+  /** A stream cannot be sent twice, so its exchange gets one try. */
+  body?: string | Bytes;
   /** How much longer than usual the server may take to answer. */
   patienceMs?: number;
   signal?: AbortSignal | undefined;
@@ -84,8 +86,25 @@ export class HttpTransport {
     });
   }
 
+  /** The body of a reply, as it comes. */
+  async *stream(exchange: Exchange): AsyncGenerator<Buffer> {
+    const response = await this.retrying(exchange, () => this.open(exchange));
+    // From here a silence may be our own reader's, so the connection's probes are left to find a dead server.
+    response.socket?.setTimeout?.(0);
+    try {
+      yield* response;
+    } catch (error) {
+      throw this.lost(error as Error, exchange.signal);
+    }
+  }
+
   async retrying<Result>(exchange: Exchange, attempt: () => Promise<Result>): Promise<Result> {
-    const policy = { deadlineMs: this.#deadlineMs, firstDelayMs: 10, maxDelayMs: 1000, signal: exchange.signal };
+    const policy = {
+      deadlineMs: isStream(exchange.body) ? 0 : this.#deadlineMs,
+      firstDelayMs: 10,
+      maxDelayMs: 1000,
+      signal: exchange.signal,
+    };
     let tries = 0;
     try {
       return await retrying(policy, () => {
@@ -105,7 +124,10 @@ export class HttpTransport {
     const response = await new Promise<http.IncomingMessage>((resolve, reject) => {
       const request = this.#request(exchange);
       request.once("response", resolve).on("error", (error) => reject(this.lost(error, exchange.signal)));
-      request.end(exchange.body);
+      if (!isStream(exchange.body)) request.end(exchange.body);
+      else pipeline(exchange.body, request, (error) => error && reject(this.lost(error, exchange.signal)));
+      // After a refusal there is no point in sending the rest.
+      request.once("response", (reply) => reply.once("end", () => request.writableEnded || request.destroy()));
     });
     const status = response.statusCode as number;
     // 416 is a range past the end, which holds no bytes.
@@ -172,6 +194,10 @@ export class HttpTransport {
     const code = [429, 502, 503, 504].includes(status) ? "unavailable" : "internal";
     return new JournalError(code, `${this.description} answered with HTTP status ${status}`);
   }
+}
+
+function isStream(body: Exchange["body"]): body is AsyncIterable<Uint8Array> {
+  return typeof body === "object" && !(body instanceof Uint8Array);
 }
 
 function queryString(query: object | undefined): string {

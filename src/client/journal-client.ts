@@ -1,6 +1,8 @@
 import type {
   AppendRequest,
   AppendResult,
+  ByteRange,
+  Bytes,
   CreatedJournal,
   CreateRequest,
   EntryPage,
@@ -9,7 +11,9 @@ import type {
   Journal,
   JournalApi,
   LabelChange,
+  StoredArtifact,
 } from "../journal/api.js";
+import { normalizeArtifactHash } from "../journal/artifact.js";
 import { checkBatch } from "../journal/batching.js";
 import { blamingEntry, notFoundError } from "../journal/errors.js";
 import { checkIdempotencyKey, isJournalId, newId } from "../journal/ids.js";
@@ -94,6 +98,41 @@ export class JournalClient implements JournalApi {
       0,
       length,
     );
+  }
+
+  async uploadArtifact(bytes: Bytes, exactHash?: string): Promise<StoredArtifact> {
+    const path = `/v1/journal-artifacts${exactHash === undefined ? "" : `/${normalizeArtifactHash(exactHash)}`}`;
+    const headers = { "content-type": "application/octet-stream" };
+    return this.#http.json({
+      method: exactHash === undefined ? "POST" : "PUT",
+      path,
+      headers,
+      body: bytes,
+      patienceMs: Number.POSITIVE_INFINITY,
+    });
+  }
+
+  async *readArtifact(
+    journalId: string,
+    seq: number,
+    name: string,
+    { offset = 0, length }: ByteRange = {},
+  ): AsyncGenerator<Buffer> {
+    if (length === 0) return;
+    const path = pathOf(journalId, `/entries/${Number(seq)}/artifacts/${encodeURIComponent(name)}`);
+    yield* this.#http.stream({
+      method: "GET",
+      path,
+      headers: { range: `bytes=${offset}-${length === undefined ? "" : offset + length - 1}` },
+    });
+  }
+
+  async listArtifactSeqs(journalId: string, { afterSeq, limit }: EntryRange): Promise<number[]> {
+    return this.#http.json({
+      method: "GET",
+      path: pathOf(journalId, "/artifacts"),
+      query: { after_seq: afterSeq, limit },
+    });
   }
 
   async search(query: SearchQuery): Promise<SearchPage> {

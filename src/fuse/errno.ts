@@ -10,6 +10,7 @@ const errnoNames: Record<FailureCode, keyof typeof constants.errno> = {
   unauthenticated: "EACCES",
   forbidden: "EACCES",
   not_found: "ENOENT",
+  gone: "ENOENT",
   conflict: "EEXIST",
   storage_full: "ENOSPC",
   too_many_open_files: "ENFILE",

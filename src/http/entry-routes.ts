@@ -82,7 +82,7 @@ export const entryRoutes: Route[] = [
 
 /** An array is known by its first byte. A body that is declared as JSON may also be one object, laid out freely. */
 function splitEntries(body: Buffer, isDeclaredJson: boolean): string[] {
-  if (body.toString("utf8", 0, 64).trimStart().startsWith("["))
+  if (body.find((byte) => byte > 0x20 && byte < 0x80) === 0x5b)
     return splitJsonArray(decodeUtf8(body, "the body").trimStart());
   const framer = new RecordFramer(maxEntryBytes, isDeclaredJson ? "objects" : "lines");
   const entries: string[] = [];

@@ -3,6 +3,7 @@ import swagger from "@fastify/swagger";
 import { Ajv } from "ajv";
 import { type FastifyBaseLogger, fastify, LogController } from "fastify";
 import { JournalError } from "../journal/errors.js";
+import { artifactRoutes } from "./artifact-routes.js";
 import { entryRoutes } from "./entry-routes.js";
 import { replyWithError } from "./error-reply.js";
 import { journalRoutes } from "./journal-routes.js";
@@ -53,7 +54,6 @@ export async function createHttpServer({ authenticate, checkHealth, log }: HttpS
   );
   // JSON.parse would round numbers, so bodies arrive as bytes.
   app.removeAllContentTypeParsers();
-  app.addContentTypeParser("*", { parseAs: "buffer" }, (_request, body, done) => done(null, body));
   app.setErrorHandler(replyWithError);
   app.setNotFoundHandler((request, reply) =>
     replyWithError(new JournalError("not_found", "there is no such route; /openapi.json lists them"), request, reply),
@@ -65,8 +65,14 @@ export async function createHttpServer({ authenticate, checkHealth, log }: HttpS
     },
   });
 
-  for (const route of [...journalRoutes, ...entryRoutes, ...searchRoutes, metricsRoute(app)])
-    registerRoute(app, route, context);
+  const routes = [...journalRoutes, ...entryRoutes, ...searchRoutes, ...artifactRoutes, metricsRoute(app)];
+  for (const isStreamed of [undefined, true]) {
+    await app.register(async (scope) => {
+      if (isStreamed) scope.addContentTypeParser("*", (_request, _body, done) => done(null));
+      else scope.addContentTypeParser("*", { parseAs: "buffer" }, (_request, body, done) => done(null, body));
+      for (const route of routes) if (route.isStreamed === isStreamed) registerRoute(scope, route, context);
+    });
+  }
   app.get("/openapi.json", { schema: { summary: "This document" } }, async () => app.swagger());
   app.get("/healthz", { schema: { summary: "Whether the store answers" } }, async () => {
     await checkHealth?.();

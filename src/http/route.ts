@@ -29,6 +29,8 @@ export interface Route {
   headers?: JsonSchema;
   /** A JSON document with this schema, or a buffer of up to `maxBytes`. */
   body?: { json: JsonSchema } | { maxBytes: number; description: string };
+  /** The handler reads the body itself, as a stream of any length. */
+  isStreamed?: true;
   /** The media type of a success, when it is not JSON. */
   produces?: string;
   returns: string;

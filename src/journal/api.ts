@@ -90,6 +90,29 @@ export interface EntryPage {
   count: number;
 }
 
+export interface ArtifactRef {
+  content_type: string | null;
+  hash: string;
+  name: string;
+  size_bytes: number;
+}
+
+export interface StoredArtifact {
+  artifact_hash: string;
+  size_bytes: number;
+  detected_content_type: string;
+  storage_type: string;
+  /** Whether a secret was taken out. */
+  redacted: boolean;
+}
+
+export type Bytes = Uint8Array | AsyncIterable<Uint8Array>;
+
+export interface ByteRange {
+  offset?: number;
+  length?: number;
+}
+
 /**
  * All that a front end can ask, on behalf of one caller. Failures are `JournalError`s. A call that
  * writes resolves once the change is durable.
@@ -113,6 +136,11 @@ export interface JournalApi {
   readEntries(journalId: string, range: EntryRange): Promise<EntryPage>;
   /** A range of the concatenated lines. It is short only at the end of the journal. */
   readBytes(journalId: string, offset: number, length: number): Promise<Buffer>;
+  /** Takes the secrets out of text, unless there is an `exactHash`, which the bytes must then have. */
+  uploadArtifact(bytes: Bytes, exactHash?: string): Promise<StoredArtifact>;
+  readArtifact(journalId: string, seq: number, name: string, range?: ByteRange): AsyncIterable<Buffer>;
+  /** The seqs of the entries that have artifacts. */
+  listArtifactSeqs(journalId: string, range: EntryRange): Promise<number[]>;
   search(query: SearchQuery): Promise<SearchPage>;
   verify(journalId: string, options?: VerifyOptions): Promise<VerifyResult>;
 }

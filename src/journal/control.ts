@@ -25,6 +25,7 @@ export function controlDraft(type: string, summary: object | null): EntryDraft {
     parentEntryId: null,
     correlationId: null,
     subjects: [],
+    artifactRefs: [],
     summary: summary === null ? "null" : canonicalDocument(summary),
   };
 }

@@ -1,7 +1,7 @@
-import type { Identity, Source } from "./api.js";
+import type { ArtifactRef, Identity, Source } from "./api.js";
+import { normalizeArtifactRefs } from "./artifact.js";
 import { canonicalJson } from "./canonical-json.js";
 import { controlTypePrefix } from "./control.js";
-import { JournalError } from "./errors.js";
 import {
   invalid,
   isAbsent,
@@ -9,12 +9,10 @@ import {
   normalizeSource,
   normalizeStatus,
   normalizeType,
-  optionalList,
   optionalText,
   requireString,
 } from "./fields.js";
 import { isJsonObject, type Json, type JsonObject, setMember } from "./json.js";
-import { checkByteLength, maxInlineSummaryBytes } from "./limits.js";
 import { normalizeSubjects } from "./subject.js";
 import { parseTime } from "./time.js";
 
@@ -31,6 +29,7 @@ export interface EntryDraft {
   subjects: string[];
   /** Canonical JSON. */
   summary: string;
+  artifactRefs: ArtifactRef[];
 }
 
 const clientMembers = new Set([
@@ -48,18 +47,14 @@ const clientMembers = new Set([
   "artifact_refs",
 ]);
 
+export function goesToSummary(member: string): boolean {
+  return member === "summary" || !clientMembers.has(member);
+}
+
 export function normalizeEntry(entry: Json): EntryDraft {
   if (!isJsonObject(entry)) throw invalid('an entry must be a JSON object, such as {"type":"note"}');
   const type = normalizeType(entry.type);
   if (type.startsWith(controlTypePrefix)) throw invalid(`types under ${controlTypePrefix} are reserved for journalfs`);
-  if (
-    optionalList(entry.artifacts, "artifacts").length + optionalList(entry.artifact_refs, "artifact_refs").length >
-    0
-  ) {
-    throw new JournalError("validation_failed", "the entry refers to an artifact that does not exist");
-  }
-  const summary = canonicalJson(gatherSummary(entry));
-  checkByteLength(summary, maxInlineSummaryBytes, "summary");
   return {
     type,
     schemaVersion: normalizeSchemaVersion(entry.schema_version),
@@ -72,7 +67,9 @@ export function normalizeEntry(entry: Json): EntryDraft {
     parentEntryId: optionalText(entry.parent_entry_id, "parent_entry_id", 64),
     correlationId: optionalText(entry.correlation_id, "correlation_id", 128),
     subjects: normalizeSubjects(entry.subjects),
-    summary,
+    summary: canonicalJson(gatherSummary(entry)),
+    artifactRefs:
+      entry.artifacts || entry.artifact_refs ? normalizeArtifactRefs(entry.artifacts, entry.artifact_refs) : [],
   };
 }
 

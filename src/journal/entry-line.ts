@@ -1,14 +1,14 @@
-import type { Identity, Source } from "./api.js";
+import type { ArtifactRef, Identity, Source } from "./api.js";
 import { jsonString } from "./canonical-json.js";
 import type { EntryDraft } from "./entry-draft.js";
-import { sha256 } from "./hashing.js";
+import { canonicalDocument, sha256 } from "./hashing.js";
 import { type Json, parseJson } from "./json.js";
 import { maxJsonDepth } from "./limits.js";
 
 /** A stored line, parsed. */
 export interface Entry {
   actor: Identity;
-  artifact_refs: Json[];
+  artifact_refs: ArtifactRef[];
   correlation_id: string | null;
   entry_id: string;
   journal_id: string;
@@ -53,7 +53,7 @@ const trailerBytes = hashMemberStart.length + hashLength + lineEnd.length;
  */
 export function serializeEntry(draft: EntryDraft, place: Placement): { line: string; entryHash: string } {
   const hashed =
-    `{"actor":${identityJson(place.actor)},"artifact_refs":[],"correlation_id":${jsonString(draft.correlationId)}` +
+    `{"actor":${identityJson(place.actor)},"artifact_refs":[${draft.artifactRefs.map(canonicalDocument).join(",")}],"correlation_id":${jsonString(draft.correlationId)}` +
     `,"entry_id":"${place.entryId}","journal_id":"${place.journalId}","observed_at":"${place.observedAt}"` +
     `,"occurred_at":"${place.occurredAt}","parent_entry_id":${jsonString(draft.parentEntryId)}` +
     `,"prev_hash":"${place.prevHash}","schema_version":${draft.schemaVersion},"seq":${place.seq}` +

@@ -1,3 +1,5 @@
+import { findSecrets, mergeSpans, replaceSpans } from "./secret-shapes.js";
+
 export const errorCodes = [
   "bad_request",
   "unauthenticated",
@@ -5,6 +7,7 @@ export const errorCodes = [
   "not_found",
   "conflict",
   "journal_closed",
+  "gone",
   "payload_too_large",
   "validation_failed",
   "rate_limited",
@@ -44,8 +47,11 @@ export function hasCode(error: unknown, ...codes: ErrorCode[]): error is Journal
   return error instanceof JournalError && codes.includes(error.code);
 }
 
-/** Shows a caller's text inside a message: escaped, and short enough to read. */
-export function quote(text: string): string {
+/** Shows a caller's text inside a message: escaped, short enough to read, and without secrets, since messages are logged. */
+export function quote(given: string): string {
+  // Redacted before it is cut short, since half a secret has no known shape.
+  const start = given.slice(0, 4096);
+  const text = replaceSpans(start, mergeSpans(findSecrets(start)));
   return JSON.stringify(text.length > 80 ? `${text.slice(0, 80)}…` : text);
 }
 

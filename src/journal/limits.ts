@@ -11,6 +11,7 @@ export const maxBatchBytes: number = 4 * MiB;
 export const maxInlineSummaryBytes: number = 64 * KiB;
 export const maxSubjectsPerEntry: number = 64;
 export const maxSubjectBytes: number = 8 * KiB;
+export const maxArtifactsPerEntry: number = 32;
 export const maxLabelsPerJournal: number = 64;
 export const maxLabelValueBytes: number = 4 * KiB;
 /** A create request, a label change or a query. */

@@ -1,5 +1,7 @@
-export const verifyScopes = ["chain", "projection"] as const;
+export const verifyScopes = ["chain", "projection", "artifacts"] as const;
 export type VerifyScope = (typeof verifyScopes)[number];
+
+export const defaultScopes: readonly VerifyScope[] = ["chain", "projection"];
 
 export interface VerifyOptions {
   /** The chain is always checked. By default the projections are too. */
@@ -7,7 +9,7 @@ export interface VerifyOptions {
   signal?: AbortSignal | undefined;
 }
 
-export type DamageKind = "modified" | "missing" | "truncated" | "projection_mismatch";
+export type DamageKind = "modified" | "missing" | "truncated" | "projection_mismatch" | "artifact_unavailable";
 
 export interface Damage {
   kind: DamageKind;
@@ -25,6 +27,7 @@ export interface VerifyResult {
   head_hash: string;
   hash_chain_ok: boolean;
   projection_ok?: boolean;
+  artifact_bytes_available?: boolean;
   /** The first damage found in each scope that failed. */
   problems?: Damage[];
 }

@@ -86,7 +86,8 @@ class ChannelHandle implements Handle {
     await this.#until(() => this.#unreadBytes > 0 || this.connection.destroyed, readWaitMs);
     if (this.#unreadBytes === 0 && this.connection.destroyed) return Buffer.alloc(0);
     const parts = [Buffer.alloc(1)] as Buffer[];
-    for (let room = length - 1; room > 0 && this.#unread.length > 0; ) {
+    // Always short of `length`: after a full reply the kernel would ask again within the same read.
+    for (let room = length - 2; room > 0 && this.#unread.length > 0; ) {
       const chunk = this.#unread.shift() as Buffer;
       if (chunk.length > room) this.#unread.unshift(chunk.subarray(room));
       const part = chunk.subarray(0, room);

@@ -31,6 +31,8 @@ ID/entries  Read: the entries, one JSON line each, exactly as they were hashed.
 ID/follow   Read: like entries, but waits for more until the journal is closed.
             ls does not show it.
 ID/head     Read: the last seq, its hash, and whether the journal is closed.
+ID/artifacts/SEQ/NAME
+            Read: a file attached to an entry. A summary over 64 KiB is kept as "summary".
 ID/genesis  Read: the document whose hash begins the chain.
 ID/ctl      Read: the id. Write: close, label key=value, or unlabel key=value.
 

@@ -1,6 +1,7 @@
 import type { JournalApi, Source } from "../journal/api.js";
 import { hasCode, JournalError, quote } from "../journal/errors.js";
 import { maxEntryBytes } from "../journal/limits.js";
+import { Redactor } from "../journal/redactor.js";
 import { ByteBudget } from "./byte-budget.js";
 import { FileError } from "./file-error.js";
 import { Listing } from "./listing.js";
@@ -22,6 +23,8 @@ export interface NamespaceOptions {
   owner: Owner;
   serveHttp: Shared["serveHttp"];
   source?: Source;
+  /** For the paths and messages that go to `err` and the log. */
+  redactor?: Redactor;
   onRefusal?: RefusalListener;
   maxBufferedBytes?: number;
   maxOpenHandles?: number;
@@ -77,7 +80,7 @@ export class Namespace {
       startedAtMs: Date.now(),
       channels: new Set(),
       serveHttp: options.serveHttp,
-      refusals: new RefusalLog(options.onRefusal),
+      refusals: new RefusalLog(options.redactor ?? new Redactor(), options.onRefusal),
       buffers: new ByteBudget(options.maxBufferedBytes ?? defaultMaxBufferedBytes),
     };
   }

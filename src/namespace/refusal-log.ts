@@ -1,3 +1,4 @@
+import type { Redactor } from "../journal/redactor.js";
 import { describeFailure, type FailureCode } from "./file-error.js";
 
 export const maxRefusalsPerUid: number = 100;
@@ -21,7 +22,10 @@ export class RefusalLog {
   readonly #recorded = new WeakSet<object>();
   readonly #listener: RefusalListener | undefined;
 
-  constructor(listener?: RefusalListener) {
+  readonly #redact: (text: string) => string;
+
+  constructor(redactor: Redactor, listener?: RefusalListener) {
+    this.#redact = (text) => redactor.text(text);
     this.#listener = listener;
   }
 
@@ -35,10 +39,10 @@ export class RefusalLog {
     const { code, message } = describeFailure(error);
     const refusal = {
       time: new Date().toISOString(),
-      path,
+      path: this.#redact(path),
       line,
       code,
-      message: message.slice(0, maxMessageChars).toWellFormed(),
+      message: this.#redact(message).slice(0, maxMessageChars).toWellFormed(),
     };
     const latest = [...this.latest(uid).slice(1 - maxRefusalsPerUid), refusal];
     // Setting it anew moves the uid to the end, so the first is the one that has been quiet longest.

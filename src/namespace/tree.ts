@@ -1,4 +1,5 @@
 import { channelFileName } from "../client/mount-channel.js";
+import { ArtifactsDirectory } from "./artifacts-directory.js";
 import { ChannelFile } from "./channel-file.js";
 import { CloneFile } from "./clone-file.js";
 import { CtlFile } from "./ctl-file.js";
@@ -25,5 +26,6 @@ export const journalNames: NameTable<[journalId: string]> = new NameTable<[journ
   { name: "head", node: HeadFile },
   { name: "ctl", node: CtlFile },
   { name: "genesis", node: GenesisFile },
+  { name: "artifacts", node: ArtifactsDirectory },
   { name: "follow", node: FollowFile, unlisted: true },
 ]);

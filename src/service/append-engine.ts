@@ -4,6 +4,7 @@ import { type Database, type Session, WriteConflict } from "../store/database.js
 import { readEntryHash } from "../store/entry-reads.js";
 import { type JournalState, lockStates } from "../store/journal-rows.js";
 import { findRequests } from "../store/request-rows.js";
+import { type AttachmentCheck, checkAttachments } from "./attachment-check.js";
 import { type GroupPlan, type KnownRequest, planGroup, type QueuedAppend } from "./group-plan.js";
 import type { Heads } from "./heads.js";
 
@@ -126,7 +127,11 @@ export class AppendEngine {
    */
   async #commit(group: readonly QueuedAppend[], journalKeys: readonly number[]): Promise<GroupPlan> {
     const guessed = journalKeys.map((key) => this.#heads.remembered(key));
-    if (guessed.every((state) => state?.closed_at === null && !this.#contended.has(state.journal_key))) {
+    const attaching = group.filter((append) => append.hasArtifacts);
+    if (
+      attaching.length === 0 &&
+      guessed.every((state) => state?.closed_at === null && !this.#contended.has(state.journal_key))
+    ) {
       const planned = planGroup(group, guessed as JournalState[], []);
       try {
         await this.#database.driver.write(planned.writes);
@@ -142,7 +147,9 @@ export class AppendEngine {
         if (seen && seen.head_hash !== hash) this.#contended.add(key);
         else this.#contended.delete(key);
       }
-      const planned = planGroup(group, states, await knownRequests(session, group, states));
+      const attachments = new Map<QueuedAppend, AttachmentCheck>();
+      for (const append of attaching) attachments.set(append, await checkAttachments(session, append));
+      const planned = planGroup(group, states, await knownRequests(session, group, states), attachments);
       await session.write(planned.writes);
       return planned;
     });

@@ -1,7 +1,10 @@
-import { type Caller, requireSource } from "../access/caller.js";
+import { createHmac } from "node:crypto";
+import type { Caller } from "../access/caller.js";
 import type {
   AppendRequest,
   AppendResult,
+  ByteRange,
+  Bytes,
   CreatedJournal,
   CreateRequest,
   EntryPage,
@@ -10,13 +13,16 @@ import type {
   Journal,
   JournalApi,
   LabelChange,
+  StoredArtifact,
 } from "../journal/api.js";
+import { findArtifactRef, normalizeArtifactHash } from "../journal/artifact.js";
 import { JournalError } from "../journal/errors.js";
 import { normalizeCreateRequest } from "../journal/genesis.js";
 import { maxReadBytes, tooLarge } from "../journal/limits.js";
 import type { SearchPage, SearchQuery } from "../journal/search.js";
 import { pageSize } from "../journal/search-filter.js";
 import type { VerifyOptions, VerifyResult } from "../journal/verdict.js";
+import { readArtifactSeqs } from "../store/artifact-rows.js";
 import { readByteRange, readLines } from "../store/entry-reads.js";
 import type { JournalName } from "../store/journal-rows.js";
 import { changeLabels, closeJournal } from "./control-entries.js";
@@ -24,6 +30,7 @@ import { headOf } from "./heads.js";
 import type { ServiceParts } from "./journal-service.js";
 import { createJournal, describeJournal } from "./journals.js";
 import { prepareAppend } from "./prepare-append.js";
+import { redactCreateRequest, redactLabelChange, redactQuery } from "./redact-requests.js";
 import { search } from "./search.js";
 import { verifyJournal } from "./verify.js";
 
@@ -42,7 +49,7 @@ export class CallerApi implements JournalApi {
       this.#parts.database,
       this.#caller.tenantId,
       this.#caller.writer,
-      normalizeCreateRequest(request),
+      normalizeCreateRequest(redactCreateRequest(this.#parts.redactor, request)),
     );
   }
 
@@ -59,9 +66,11 @@ export class CallerApi implements JournalApi {
   }
 
   async append(journalId: string, request: AppendRequest): Promise<AppendResult> {
-    const { writer, grant } = this.#caller;
-    const prepared = prepareAppend(request, writer, (source) => requireSource(grant, source));
-    return this.#parts.engine.append({ ...prepared, journalKey: await this.#parts.heads.keyOf(this.#name(journalId)) });
+    const { heads, engine, redactor, artifacts } = this.#parts;
+    const { append, spills } = prepareAppend(request, this.#caller, redactor, (secret) => this.#fingerprint(secret));
+    const journalKey = await heads.keyOf(this.#name(journalId));
+    for (const spill of spills) await artifacts.upload(this.#caller, spill, {});
+    return engine.append({ ...append, journalKey });
   }
 
   async closeJournal(journalId: string): Promise<Head> {
@@ -73,7 +82,12 @@ export class CallerApi implements JournalApi {
 
   async changeLabels(journalId: string, change: LabelChange): Promise<Head> {
     const { database, heads } = this.#parts;
-    const state = await changeLabels(database, await heads.keyOf(this.#name(journalId)), this.#caller.writer, change);
+    const state = await changeLabels(
+      database,
+      await heads.keyOf(this.#name(journalId)),
+      this.#caller.writer,
+      redactLabelChange(this.#parts.redactor, change),
+    );
     heads.publish(state);
     return headOf(state);
   }
@@ -95,13 +109,39 @@ export class CallerApi implements JournalApi {
     return readByteRange(this.#parts.database, await this.#parts.heads.read(this.#name(journalId)), offset, length);
   }
 
-  search(query: SearchQuery): Promise<SearchPage> {
+  async uploadArtifact(bytes: Bytes, exactHash?: string): Promise<StoredArtifact> {
+    const { artifacts, redactor } = this.#parts;
+    return artifacts.upload(
+      this.#caller,
+      bytes,
+      exactHash === undefined ? { redactor } : { expectedHash: normalizeArtifactHash(exactHash) },
+    );
+  }
+
+  async *readArtifact(journalId: string, seq: number, name: string, range: ByteRange = {}): AsyncGenerator<Buffer> {
+    checkCount(range.offset ?? 0, "offset");
+    checkCount(range.length ?? 0, "length");
+    yield* this.#parts.artifacts.read(this.#caller.tenantId, await findArtifactRef(this, journalId, seq, name), range);
+  }
+
+  async listArtifactSeqs(journalId: string, { afterSeq, limit }: EntryRange): Promise<number[]> {
+    const { journal_key: journalKey } = await this.#parts.heads.read(this.#name(journalId));
+    return readArtifactSeqs(this.#parts.database, journalKey, afterSeq, pageSize(limit));
+  }
+
+  async search(query: SearchQuery): Promise<SearchPage> {
     const scope = { tenantId: this.#caller.tenantId, journalIds: this.#caller.grant.journalIds };
-    return search(this.#parts.database, this.#parts.keyring, scope, query);
+    return search(this.#parts.database, this.#parts.keyring, scope, redactQuery(this.#parts.redactor, query));
   }
 
   verify(journalId: string, options: VerifyOptions = {}): Promise<VerifyResult> {
-    return verifyJournal(this.#parts.database, this.#name(journalId), options);
+    return verifyJournal(this.#parts, this.#name(journalId), options);
+  }
+
+  /** Shows that two secrets are the same, within a tenant, and is no help in guessing one. */
+  #fingerprint(secret: string): string {
+    const key = this.#parts.keyring.current("fingerprint");
+    return `hmac-sha256:${createHmac("sha256", key.secret).update(`${this.#caller.tenantId}\0${secret}`).digest("hex")}`;
   }
 
   #name(journalId: string): JournalName {

@@ -51,7 +51,7 @@ export class ChainExtension {
       next.head_seq = seq;
       next.head_hash = entryHash;
       next.size_bytes += Buffer.byteLength(line);
-      const { type, status, correlationId, parentEntryId, subjects } = draft;
+      const { type, status, correlationId, parentEntryId, subjects, artifactRefs } = draft;
       const occurredMs = draft.occurredMs ?? observedMs;
       const fields = {
         seq,
@@ -64,6 +64,7 @@ export class ChainExtension {
         correlationId,
         parentEntryId,
         subjects,
+        artifactRefs,
       };
       this.#rows.add(next, fields, line, next.size_bytes);
     }

@@ -4,6 +4,7 @@ import type { Write } from "../store/database.js";
 import { EntryRows } from "../store/entry-rows.js";
 import type { JournalState } from "../store/journal-rows.js";
 import { insertRequests, type RequestRow } from "../store/request-rows.js";
+import type { AttachmentCheck } from "./attachment-check.js";
 import { ChainExtension } from "./chain-extension.js";
 
 import type { PreparedAppend } from "./prepare-append.js";
@@ -29,11 +30,13 @@ export function planGroup(
   group: readonly QueuedAppend[],
   states: readonly JournalState[],
   known: readonly KnownRequest[],
+  attachments: ReadonlyMap<QueuedAppend, AttachmentCheck> = new Map(),
 ): GroupPlan {
   const rows = new EntryRows();
   const extensions = new Map(states.map((state) => [state.journal_key, new ChainExtension(state, rows)]));
   const requests = new Map(known.map((request) => [`${request.journal_key} ${request.append_id}`, request]));
   const added: KnownRequest[] = [];
+  const otherWrites: Write[] = [];
 
   const outcomes = group.map((append) => {
     const extension = extensions.get(append.journalKey) as ChainExtension;
@@ -45,8 +48,11 @@ export function planGroup(
     if (earlier)
       return new JournalError("conflict", `idempotency key ${quote(append.key)} was used for a different request`);
     if (journal.closed_at !== null) return closedError(journal.journal_id);
+    const attachment = attachments.get(append) ?? [];
+    if (attachment instanceof JournalError) return attachment;
 
-    extension.add(append.drafts, append.writer, append.source);
+    otherWrites.push(...attachment);
+    extension.add(append.drafts, append.caller.writer, append.source);
     const request = {
       append_id: append.key,
       journal_key: append.journalKey,
@@ -64,7 +70,7 @@ export function planGroup(
   // Heads go first and in key order: they take the locks, and fail before any other work is done.
   const all = [...extensions.values()].sort((a, b) => a.next.journal_key - b.next.journal_key);
   const heads = all.filter((extension) => !extension.isEmpty).map((extension) => extension.headWrite());
-  const writes = added.length === 0 ? [] : [...heads, insertRequests(added), ...rows.inserts()];
+  const writes = added.length === 0 ? [] : [...heads, insertRequests(added), ...rows.inserts(), ...otherWrites];
   return { writes, outcomes, states: all.map((extension) => extension.next) };
 }
 

@@ -1,27 +1,37 @@
 import { join } from "node:path";
 import type { Caller, Grant } from "../access/caller.js";
 import { guard } from "../access/guard.js";
+import { BlobBackends } from "../blobs/blob-backends.js";
 import type { JournalApi } from "../journal/api.js";
 import { JournalError } from "../journal/errors.js";
+import type { Redactor } from "../journal/redactor.js";
 import type { Database } from "../store/database.js";
 import { readKeyRows } from "../store/key-rows.js";
 import { openDatabase } from "../store/open-database.js";
 import { AppendEngine } from "./append-engine.js";
+import { ArtifactStore, defaultArtifactQuotaBytes } from "./artifact-store.js";
 import { CallerApi } from "./caller-api.js";
+import { collectGarbage } from "./gc.js";
 import { Heads } from "./heads.js";
 import { Keyring } from "./keyring.js";
+import { loadRedactor, type RedactionSettings } from "./load-redactor.js";
 import { Tokens } from "./tokens.js";
 import { type DaemonLog, Upkeep } from "./upkeep.js";
 
 const keyRefreshMs = 5000;
+const gcIntervalMs = 3_600_000;
 
-export interface ServiceSettings {
+export interface ServiceSettings extends RedactionSettings {
   /** The private folder for keys and, by default, the database. */
   home: string;
   /** A SQLite file or a `mysql://` URL. */
   db?: string | undefined;
   /** How long to keep trying a store that is busy or away. */
   deadlineMs?: number | undefined;
+  /** Where new artifacts go: a folder, `db` or `s3://bucket/prefix`. */
+  artifacts?: string | undefined;
+  /** How much each writer may have uploaded and not yet attached. */
+  artifactQuotaBytes?: number | undefined;
   /** Given by a daemon, which needs its keys at once and does the upkeep. */
   daemonLog?: DaemonLog | undefined;
 }
@@ -32,6 +42,8 @@ export interface ServiceParts {
   keyring: Keyring;
   heads: Heads;
   engine: AppendEngine;
+  redactor: Redactor;
+  artifacts: ArtifactStore;
 }
 
 export class JournalService {
@@ -45,6 +57,7 @@ export class JournalService {
     this.tokens = new Tokens(parts.database);
     this.#upkeep = settings.daemonLog && new Upkeep(settings.daemonLog);
     this.#upkeep?.every(keyRefreshMs, "looking for new keys", () => parts.keyring.refresh());
+    this.#upkeep?.every(gcIntervalMs, "collecting garbage", (signal) => collectGarbage(parts, { signal }));
   }
 
   static async open(settings: ServiceSettings): Promise<JournalService> {
@@ -55,7 +68,18 @@ export class JournalService {
       if (database.dialect.name === "sqlite") await keyring.createMissing();
       else if (settings.daemonLog) keyring.requireCurrent();
       const heads = new Heads(database);
-      return new JournalService({ database, keyring, heads, engine: new AppendEngine(database, heads) }, settings);
+      const backends = new BlobBackends(database, join(settings.home, "artifacts"), settings.artifacts);
+      const artifacts = new ArtifactStore(
+        database,
+        keyring,
+        backends,
+        settings.artifactQuotaBytes ?? defaultArtifactQuotaBytes,
+      );
+      const engine = new AppendEngine(database, heads);
+      return new JournalService(
+        { database, keyring, heads, engine, artifacts, redactor: await loadRedactor(settings) },
+        settings,
+      );
     } catch (error) {
       await database.driver.close();
       throw error;

@@ -1,14 +1,15 @@
 import { randomBytes } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
-import { mkdir, open, writeFile } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { makePrivateFolder, syncFolder } from "../blobs/durable-files.js";
 import { JournalError } from "../journal/errors.js";
 import { newId } from "../journal/ids.js";
 import { formatTime } from "../journal/time.js";
 import type { Database } from "../store/database.js";
 import { insertKeyRow, type KeyRow, readKeyRows } from "../store/key-rows.js";
 
-export const keyPurposes = ["cursor"] as const;
+export const keyPurposes = ["cursor", "fingerprint", "artifact"] as const;
 export type KeyPurpose = (typeof keyPurposes)[number];
 
 export interface Key {
@@ -74,7 +75,13 @@ export class Keyring {
   /** Older keys stay, for what was signed or encrypted with them. */
   async rotate(purpose: KeyPurpose): Promise<Key> {
     const key = { id: newId("key"), secret: randomBytes(secretBytes) };
-    await writeDurably(this.#path(purpose, key.id), `${key.secret.toString("base64")}\n`);
+    await makePrivateFolder(this.folder);
+    await writeFile(this.#path(purpose, key.id), `${key.secret.toString("base64")}\n`, {
+      mode: 0o600,
+      flag: "wx",
+      flush: true,
+    });
+    await syncFolder(this.folder);
     await this.#database.transactionAfterRace(async (session) => {
       const rows = (await readKeyRows(session)).filter((row) => row.purpose === purpose);
       if (rows.some((row) => row.key_id === key.id)) return;
@@ -110,15 +117,5 @@ export class Keyring {
 
   #path(purpose: KeyPurpose, id: string): string {
     return join(this.folder, `${purpose}.${id}`);
-  }
-}
-
-async function writeDurably(path: string, text: string): Promise<void> {
-  const folder = dirname(path);
-  await mkdir(folder, { recursive: true, mode: 0o700 });
-  await writeFile(path, text, { mode: 0o600, flag: "wx", flush: true });
-  for (const parent of [folder, dirname(folder)]) {
-    const handle = await open(parent);
-    await handle.sync().finally(() => handle.close());
   }
 }

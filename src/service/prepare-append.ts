@@ -1,37 +1,49 @@
 import { createHash } from "node:crypto";
-import type { AppendRequest, Identity, Source } from "../journal/api.js";
+import { type Caller, requireSource } from "../access/caller.js";
+import type { AppendRequest, Source } from "../journal/api.js";
+import { sortByName, spillSummary } from "../journal/artifact.js";
 import { checkBatch } from "../journal/batching.js";
-import { type EntryDraft, normalizeEntry } from "../journal/entry-draft.js";
+import { type EntryDraft, goesToSummary, normalizeEntry } from "../journal/entry-draft.js";
 import { blamingEntry, JournalError } from "../journal/errors.js";
 import { checkIdempotencyKey } from "../journal/ids.js";
-import { parseJson } from "../journal/json.js";
+import { isJsonObject, parseJson } from "../journal/json.js";
+import { maxInlineSummaryBytes } from "../journal/limits.js";
+import { type Fingerprinter, type Redactor, withoutFingerprints } from "../journal/redactor.js";
+import { refuseSecret } from "./redact-requests.js";
 
 /** A request that is valid, whatever the state of its journal. */
 export interface PreparedAppend {
   key: string;
   drafts: EntryDraft[];
-  writer: Identity;
+  caller: Caller;
   source: Source;
   /** Covers the entries, the writer and the source: a key is a replay only when all three repeat. */
   requestHash: string;
   sizeBytes: number;
+  hasArtifacts: boolean;
 }
 
+/** `spills` are the summaries that must be stored as artifacts before the append. */
 export function prepareAppend(
   request: AppendRequest,
-  writer: Identity,
-  checkSource: (source: Source) => void,
-): PreparedAppend {
-  const { entries } = request;
-  checkIdempotencyKey(request.idempotencyKey);
-  const sizeBytes = checkBatch(entries);
+  caller: Caller,
+  redactor: Redactor,
+  fingerprint: Fingerprinter,
+): { append: PreparedAppend; spills: Buffer[] } {
+  const key = request.idempotencyKey;
+  checkIdempotencyKey(key);
+  refuseSecret(redactor, key, "the idempotency key");
+  const sizeBytes = checkBatch(request.entries);
 
   let source: Source | undefined;
-  const drafts = entries.map((text, entryIndex) =>
+  const drafts = request.entries.map((text, entryIndex) =>
     blamingEntry(entryIndex, () => {
-      const draft = normalizeEntry(parseJson(text));
+      let entry = parseJson(text);
+      if (redactor.mayAffect(text) && isJsonObject(entry))
+        entry = redactor.members(entry, (name) => (goesToSummary(name) ? fingerprint : undefined));
+      const draft = normalizeEntry(entry);
       const claimed = claimedSource(draft, request.source);
-      if (claimed !== source) checkSource(claimed);
+      if (claimed !== source) requireSource(caller.grant, claimed);
       source ??= claimed;
       if (claimed === source) return draft;
       throw new JournalError(
@@ -40,14 +52,10 @@ export function prepareAppend(
       );
     }),
   );
-  return {
-    key: request.idempotencyKey,
-    drafts,
-    writer,
-    source: source as Source,
-    requestHash: hashRequest(drafts, writer, source),
-    sizeBytes,
-  };
+  const requestHash = hashRequest(drafts, caller, source);
+  const spills = drafts.filter(needsSpill).map(spill);
+  const hasArtifacts = drafts.some((draft) => draft.artifactRefs.length > 0);
+  return { append: { key, drafts, caller, source: source as Source, requestHash, sizeBytes, hasArtifacts }, spills };
 }
 
 function claimedSource(draft: EntryDraft, requestSource: Source | undefined): Source {
@@ -59,7 +67,19 @@ function claimedSource(draft: EntryDraft, requestSource: Source | undefined): So
   );
 }
 
-function hashRequest(drafts: readonly EntryDraft[], writer: Identity, source: Source | undefined): string {
+function needsSpill({ summary }: EntryDraft): boolean {
+  // A UTF-16 unit takes at most three bytes, so most need no count.
+  return summary.length * 3 > maxInlineSummaryBytes && Buffer.byteLength(summary) > maxInlineSummaryBytes;
+}
+
+function spill(draft: EntryDraft): Buffer {
+  const { bytes, ref, inline } = spillSummary(draft.summary);
+  draft.summary = inline;
+  draft.artifactRefs = sortByName([...draft.artifactRefs, ref]);
+  return bytes;
+}
+
+function hashRequest(drafts: readonly EntryDraft[], { writer }: Caller, source: Source | undefined): string {
   const fields = drafts.map((draft) => [
     draft.type,
     draft.schemaVersion,
@@ -69,10 +89,11 @@ function hashRequest(drafts: readonly EntryDraft[], writer: Identity, source: So
     draft.parentEntryId,
     draft.correlationId,
     draft.subjects,
+    draft.artifactRefs,
   ]);
   return createHash("sha256")
     .update(JSON.stringify([writer.type, writer.id, source, fields]))
-    .update(drafts.map((draft) => draft.summary).join("\n"))
+    .update(withoutFingerprints(drafts.map((draft) => draft.summary).join("\n")))
     .digest("base64url")
     .slice(0, 22);
 }

@@ -1,27 +1,31 @@
 import { setImmediate as yieldToLoop } from "node:timers/promises";
 import { ChainVerifier, DamageFound } from "../journal/chain-verifier.js";
 import { splitLines } from "../journal/entry-line.js";
-import { type Damage, type VerifyOptions, type VerifyResult, verifyScopes } from "../journal/verdict.js";
+import { type Damage, defaultScopes, type VerifyOptions, type VerifyResult } from "../journal/verdict.js";
 import { findStrayRow, readAuditPages } from "../store/audit-reads.js";
-import type { Database, Session } from "../store/database.js";
+import type { Session } from "../store/database.js";
 import { type JournalName, lockState } from "../store/journal-rows.js";
 import { selectLabelRows } from "../store/label-rows.js";
+import { findArtifactDamage } from "./artifact-check.js";
+import type { ServiceParts } from "./journal-service.js";
 import { requireJournal } from "./journals.js";
 import { ProjectionCheck } from "./projection-check.js";
 
 /** Checks a journal up to the head that it has now, a page at a time, so appends go on meanwhile. */
 export async function verifyJournal(
-  database: Database,
+  { database, artifacts }: ServiceParts,
   name: JournalName,
   options: VerifyOptions,
 ): Promise<VerifyResult> {
-  const scopes = options.scopes ?? verifyScopes;
-  const { journal, labelRows, strayEntry, straySubject } = await database.transaction((session) =>
+  const scopes = options.scopes ?? defaultScopes;
+  const { journal, labelRows, strayEntry, strayProjection } = await database.transaction((session) =>
     snapshot(session, name),
   );
   const chain = new ChainVerifier({ ...name, genesis: journal.genesis, genesisHash: journal.genesis_hash });
   let projection: ProjectionCheck | undefined;
   let chainDamage: Damage | undefined;
+  let artifactDamage: Damage | undefined;
+  const checksArtifacts = scopes.includes("artifacts");
   try {
     const genesis = chain.checkGenesis();
     if (scopes.includes("projection")) projection = new ProjectionCheck(journal, genesis);
@@ -32,6 +36,8 @@ export async function verifyJournal(
       for (const line of splitLines(page.lines)) {
         const entry = chain.checkLine(line);
         projection?.addEntry(entry, line);
+        if (checksArtifacts && entry.artifact_refs?.length)
+          artifactDamage ??= await findArtifactDamage(artifacts, entry, options.signal);
       }
       projection?.endPage(page);
       options.signal?.throwIfAborted();
@@ -40,14 +46,17 @@ export async function verifyJournal(
     if (strayEntry !== undefined)
       throw new DamageFound("modified", strayEntry, `an entry is stored at ${strayEntry}, outside the chain`);
     projection?.end(labelRows);
-    if (straySubject !== undefined)
-      projection?.report(straySubject, `a subject row names entry ${straySubject}, which does not exist`);
+    if (strayProjection !== undefined)
+      projection?.report(
+        strayProjection,
+        `a subject or artifact row names entry ${strayProjection}, which does not exist`,
+      );
   } catch (error) {
     if (!(error instanceof DamageFound)) throw error;
     chainDamage = error.damage;
   }
 
-  const problems = [chainDamage, projection?.damage].filter((damage) => damage !== undefined);
+  const problems = [chainDamage, projection?.damage, artifactDamage].filter((damage) => damage !== undefined);
   return {
     ok: problems.length === 0,
     journal_id: name.journalId,
@@ -56,6 +65,7 @@ export async function verifyJournal(
     hash_chain_ok: !chainDamage,
     // Past a break in the chain there is nothing to compare the projections with.
     ...(projection && (projection.damage || !chainDamage) && { projection_ok: !projection.damage }),
+    ...(checksArtifacts && (artifactDamage || !chainDamage) && { artifact_bytes_available: !artifactDamage }),
     ...(problems.length > 0 && { problems }),
   };
 }
@@ -68,6 +78,8 @@ async function snapshot(session: Session, name: JournalName) {
     journal,
     labelRows: await session.all(selectLabelRows({ journalKey: journal.journal_key })),
     strayEntry: await findStrayRow(session, "journal_entries", journal.journal_key, journal.head_seq),
-    straySubject: await findStrayRow(session, "journal_entry_subjects", journal.journal_key, journal.head_seq),
+    strayProjection:
+      (await findStrayRow(session, "journal_entry_subjects", journal.journal_key, journal.head_seq)) ??
+      (await findStrayRow(session, "journal_entry_artifacts", journal.journal_key, journal.head_seq)),
   };
 }

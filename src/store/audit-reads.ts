@@ -1,7 +1,7 @@
 import { type RawBuilder, sql } from "kysely";
 import { type Dialect, first, type Reader } from "./database.js";
 import type { SeqRange } from "./entry-reads.js";
-import { type EntryRows, entryColumns, subjectColumns } from "./entry-rows.js";
+import { attachmentColumns, type EntryRows, entryColumns, subjectColumns } from "./entry-rows.js";
 import { perDialect, precompile, tables } from "./query.js";
 
 // Verification reads rows as they are, and trusts no derived column to find them.
@@ -12,12 +12,13 @@ const maxPageBytes = 1024 * 1024;
 export interface AuditPage {
   lastSeq: number;
   lines: Buffer;
-  /** The derived columns and the subject rows, as `rowText` spells them. */
+  /** The derived columns and rows, as `rowText` spells them. */
   columns: string;
   subjects: string;
+  attachments: string;
 }
 
-type SeqTable = "journal_entries" | "journal_entry_subjects";
+export type SeqTable = "journal_entries" | "journal_entry_subjects" | "journal_entry_artifacts";
 
 const rowsIn = (table: SeqTable, range: SeqRange) =>
   tables
@@ -39,7 +40,7 @@ const selectPageEnd = precompile((range: SeqRange & { maxOffset: number }) =>
 
 const fieldEnd = "\x1f";
 const rowEnd = "\x1e";
-const nullableColumns: readonly string[] = ["status", "correlation_id", "parent_entry_id"];
+const nullableColumns: readonly string[] = ["status", "correlation_id", "parent_entry_id", "content_type"];
 
 /** A row as `Array.join` spells it. That makes a null empty, so a stored empty string must be something else. */
 function rowText(columns: readonly string[]): RawBuilder<string> {
@@ -61,6 +62,9 @@ const selectPage = perDialect((dialect: Dialect) =>
       rowsIn("journal_entry_subjects", range)
         .select(dialect.joined(rowText(subjectColumns), sql`seq, subject_hash`).as("subjects"))
         .as("subjects"),
+      rowsIn("journal_entry_artifacts", range)
+        .select(dialect.joined(rowText(attachmentColumns), sql`seq, name`).as("attachments"))
+        .as("attachments"),
     ]),
   ),
 );
@@ -76,6 +80,7 @@ export async function* readAuditPages(reader: Reader, range: SeqRange): AsyncGen
       lines: page?.joined ?? Buffer.alloc(0),
       columns: page?.columns?.toString() ?? "",
       subjects: page?.subjects?.toString() ?? "",
+      attachments: page?.attachments?.toString() ?? "",
     };
   };
   let offset = 0;
@@ -94,6 +99,7 @@ export function firstMismatch(page: AuditPage, expected: EntryRows): { seq: numb
   return [
     { seq: firstDifference(page.columns, expected.entries), what: "search columns" },
     { seq: firstDifference(page.subjects, expected.subjects), what: "subject rows" },
+    { seq: firstDifference(page.attachments, expected.attachments), what: "artifact rows" },
   ]
     .filter(({ seq }) => seq !== Number.POSITIVE_INFINITY)
     .sort((a, b) => a.seq - b.seq)[0];
@@ -123,6 +129,7 @@ const selectStray = (table: SeqTable) =>
 const selectStrays = {
   journal_entries: selectStray("journal_entries"),
   journal_entry_subjects: selectStray("journal_entry_subjects"),
+  journal_entry_artifacts: selectStray("journal_entry_artifacts"),
 };
 
 /** The seq of a row outside the chain. The journal must be locked, or an append would look like one. */

@@ -81,6 +81,11 @@ export class Database implements Reader {
     return this.retrying(() => this.driver.transaction(work));
   }
 
+  /** One idempotent statement. Resolves to the number of rows matched. */
+  run(query: Query): Promise<number> {
+    return this.transaction((session) => session.run(query));
+  }
+
   /** For work that looks for a row and then inserts it: when another process wins that race, it looks again. */
   transactionAfterRace<Result>(work: (session: Session) => Promise<Result>): Promise<Result> {
     return this.transaction(work).catch((error) =>

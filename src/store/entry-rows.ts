@@ -1,5 +1,5 @@
 import { hash } from "node:crypto";
-import type { Identity, Source } from "../journal/api.js";
+import type { ArtifactRef, Identity, Source } from "../journal/api.js";
 import type { Entry } from "../journal/entry-line.js";
 import { actorName } from "../journal/fields.js";
 import type { BulkInsert } from "./database.js";
@@ -17,6 +17,7 @@ export interface IndexedFields {
   correlationId: string | null;
   parentEntryId: string | null;
   subjects: readonly string[];
+  artifactRefs: readonly ArtifactRef[];
 }
 
 /** The entries of one commit share a time, so it is parsed once. */
@@ -37,6 +38,7 @@ export function indexedFieldsOf(entry: Entry): IndexedFields {
     correlationId: entry.correlation_id,
     parentEntryId: entry.parent_entry_id,
     subjects: entry.subjects,
+    artifactRefs: entry.artifact_refs,
   };
 }
 
@@ -72,11 +74,13 @@ export const entryColumns = [
   "line",
 ] as const;
 export const subjectColumns = ["journal_key", "seq", "subject_hash", "observed_at"] as const;
+export const attachmentColumns = ["journal_key", "seq", "name", "artifact_hash", "content_type", "size_bytes"] as const;
 
 /** The rows that entries become. Appends write them, and verification compares them with what is stored. */
 export class EntryRows {
   readonly entries: unknown[][] = [];
   readonly subjects: number[][] = [];
+  readonly attachments: unknown[][] = [];
 
   add(journal: JournalState, fields: IndexedFields, line: string, endOffset: number): void {
     const { journal_key: journalKey, tenant_id: tenantId } = journal;
@@ -95,6 +99,8 @@ export class EntryRows {
       fields.parentEntryId,
       line,
     ]);
+    for (const ref of fields.artifactRefs)
+      this.attachments.push([journalKey, fields.seq, ref.name, ref.hash, ref.content_type, ref.size_bytes]);
     const start = this.subjects.length;
     for (const subject of fields.subjects) {
       const value = subjectHash(tenantId, subject);
@@ -111,6 +117,7 @@ export class EntryRows {
     return [
       { table: "journal_entries", columns: entryColumns, rows: this.entries },
       { table: "journal_entry_subjects", columns: subjectColumns, rows: this.subjects },
+      { table: "journal_entry_artifacts", columns: attachmentColumns, rows: this.attachments },
     ].filter((insert) => insert.rows.length > 0);
   }
 }

@@ -4,6 +4,8 @@ import type { Source } from "../journal/api.js";
 /** A column that compares as bytes. MySQL returns those as buffers, SQLite as strings. */
 export type ByteText = string | Buffer;
 
+export type StorageType = "folder" | "db" | "s3";
+
 /** The tables of `migrations/`. Times are milliseconds since the epoch. */
 export interface Schema {
   journal_migrations: { version: number };
@@ -56,6 +58,33 @@ export interface Schema {
     last_seq: number;
     created_at: number;
   };
+  journal_artifacts: {
+    tenant_id: string;
+    artifact_hash: string;
+    size_bytes: number;
+    storage_type: StorageType;
+    blob_id: string;
+    key_id: string;
+    binding: string;
+    created_at: number;
+  };
+  journal_artifact_uploads: {
+    tenant_id: string;
+    artifact_hash: string;
+    writer: string;
+    size_bytes: number;
+    waiting_since: number | null;
+  };
+  journal_entry_artifacts: {
+    journal_key: number;
+    seq: number;
+    name: string;
+    artifact_hash: string;
+    content_type: string | null;
+    size_bytes: number;
+  };
+  journal_loose_blobs: { blob_id: string; storage_type: StorageType; started_at: number };
+  journal_blob_parts: { blob_id: string; part: number; bytes: Buffer };
   journal_tokens: {
     secret_hash: string;
     token_id: string;

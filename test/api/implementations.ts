@@ -12,9 +12,9 @@ export interface Implementation {
   as(overrides?: Partial<Omit<Caller, "writer">>): Promise<JournalApi>;
 }
 
-export function useImplementation(name: (typeof implementations)[number]): Implementation {
+export function useImplementation(name: (typeof implementations)[number], settings = {}): Implementation {
   if (name === "HTTP") {
-    const server = useServer();
+    const server = useServer("SQLite", settings);
     return {
       get api() {
         return server.client;
@@ -23,7 +23,7 @@ export function useImplementation(name: (typeof implementations)[number]): Imple
         new JournalClient({ server: server.url, token: await server.newToken(grant, tenantId) }),
     };
   }
-  const store = useStore(name);
+  const store = useStore(name, settings);
   let writers = 100;
   return {
     get api() {

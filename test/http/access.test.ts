@@ -1,5 +1,6 @@
 import { beforeAll, describe, expect, test } from "vitest";
 import { permissions } from "../../src/access/caller.js";
+import { uploadAttachment } from "../../src/index.js";
 import { useServer } from "../support/server.js";
 import { append } from "../support/store.js";
 
@@ -18,12 +19,21 @@ const routes: [route: string, sufficient: string[], init?: RequestInit][] = [
   ["GET /v1/journals/{id}/entries", ["read"]],
   ["POST /v1/journals/{id}/labels", ["create"]],
   ["POST /v1/journals/{id}/close", ["seal"]],
+  ["POST /v1/journal-artifacts", ["append", "artifact:write"]],
+  ["PUT /v1/journal-artifacts/{hash}", ["append", "artifact:write"]],
+  ["GET /v1/journals/{id}/artifacts", ["read"]],
+  ["GET /v1/journals/{id}/entries/{seq}/artifacts/{name}", ["read"]],
   ["GET /v1/journals/{id}/verify", ["verify"]],
 ];
 
 async function newJournal(): Promise<string> {
   const { journal_id: id } = await server.client.createJournal({ meta: { hidden: "label" } });
-  await append(server.client, id, { type: "a", subjects: ["tool:sh", "file:hidden"], note: "hidden" });
+  await append(server.client, id, {
+    type: "a",
+    subjects: ["tool:sh", "file:hidden"],
+    note: "hidden",
+    artifacts: [await uploadAttachment(server.client, "1", Buffer.alloc(0))],
+  });
   return id;
 }
 

@@ -40,7 +40,7 @@ export async function run(mount: Workspace, script: string): Promise<string> {
   const { code, stdout, stderr } = await mount.sh(`set -euo pipefail; cd "$(mktemp -d -p .)"\n${script}`, {
     timeoutMs: 45_000,
   });
-  expect(code, stderr).toBe(0);
+  expect(code, stderr + stdout.slice(-2000)).toBe(0);
   return stdout;
 }
 

@@ -28,7 +28,6 @@ describe("a refused record", () => {
     ["bytes that are not UTF-8", "EINVAL", Buffer.from('{"type":"note","msg":"é"}\n', "latin1"), /UTF-8/],
     ["a reserved type", "EINVAL", '{"type":"journal.control.close"}\n', /journal\.control/],
     ["a source above the mount's", "EACCES", '{"type":"note","source":"server_observed"}\n', /server_observed/],
-    ["a summary over 64 KiB", "EFBIG", note({ text: "x".repeat(65_536) }), /65536|64 KiB/],
     ["a record over 32 MiB", "EFBIG", note({ text: "x".repeat(32 * 1024 * 1024) }), /33554432/],
     ["65 subjects", "EFBIG", `${JSON.stringify({ type: "note", subjects: manySubjects })}\n`, /64/],
     ["nesting past 256", "EFBIG", `{"type":"note","a":${"[".repeat(300)}${"]".repeat(300)}}\n`, /256/],

@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { uploadAttachment } from "../../src/journal/artifact.js";
 import { sha256 } from "../../src/journal/hashing.js";
 import { append, caller, databases, linesOf, notes, useStore } from "../support/store.js";
 
@@ -8,7 +9,8 @@ describe.each(databases)("tampering on %s", (kind) => {
   /** Five entries, then the statements, with `$` for the journal's key. */
   async function tampered(...statements) {
     const { journal_id: id } = await store.api.createJournal({ title: "audit", meta: { env: "dev" } });
-    await append(store.api, id, ...notes(5, { status: "ok", subjects: ["tool:sh"] }));
+    const artifacts = [await uploadAttachment(store.api, "out", Buffer.from("output"))];
+    await append(store.api, id, ...notes(5, { status: "ok", subjects: ["tool:sh"], artifacts }));
     expect((await store.api.verify(id)).ok).toBe(true);
     const key = await store.keyOf(id);
     for (const statement of statements) await store.sql(statement.replaceAll("$", String(key)));
@@ -26,6 +28,9 @@ describe.each(databases)("tampering on %s", (kind) => {
     ["genesis", [editJournal("genesis = replace(genesis, 'audit', 'other')")], "modified", 0],
     ["the first entry", [editLine(1, '"ok"', '"no"')], "modified", 1],
     ["a summary", [editLine(3, '"n":2', '"n":9')], "modified", 3],
+    ["an attachment's name", [editLine(2, '"out"', '"put"')], "modified", 2],
+    ["an attachment's type", [editLine(2, "text/plain", "text/other")], "modified", 2],
+    ["an attachment's size", [editLine(2, '"size_bytes":6', '"size_bytes":7')], "modified", 2],
     ["white space", [editLine(3, '"n":2', '"n": 2')], "modified", 3],
     ["a stated hash", [editLine(5, '"entry_hash":"sha256:', '"entry_hash":"sha256:0')], "modified", 5],
     ["a deleted entry", [`delete from journal_entries ${entry(2)}`], "missing", 2],
@@ -52,6 +57,7 @@ describe.each(databases)("tampering on %s", (kind) => {
     ["the last subject", `delete from journal_entry_subjects ${entry(5)}`, 5],
     ["an added subject", "insert into journal_entry_subjects values ($, 2, 1, 1)", 2],
     ["a subject past the head", "insert into journal_entry_subjects values ($, 8, 1, 1)", 8],
+    ["an artifact row", `update journal_entry_artifacts set name = 'put' ${entry(4)}`, 4],
     ["a label", "update journal_labels set label_value = 'prod' where journal_key = $", 0],
   ])("damage to %s fails the projections and leaves the chain whole", async (_, statement, seq) => {
     const id = await tampered(statement);

@@ -1,6 +1,7 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { Readable } from "node:stream";
 import { afterAll, beforeAll, inject } from "vitest";
 import { newDatabaseOn } from "../../scripts/mariadb.js";
 import type { Caller } from "../../src/access/caller.js";
@@ -100,4 +101,8 @@ export async function entriesOf(api: JournalApi, journalId: string) {
 
 export function notes(count: number, members: object = {}) {
   return Array.from({ length: count }, (_, n) => ({ type: "note", n, ...members }));
+}
+
+export async function bytesOf(chunks: AsyncIterable<Uint8Array>): Promise<Buffer> {
+  return Buffer.concat(await Readable.from(chunks).toArray());
 }

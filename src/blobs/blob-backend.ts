@@ -1,0 +1,12 @@
+import type { StorageType } from "../store/schema.js";
+
+/** Keeps encrypted bytes under an id that is used once. Failures are `JournalError`s. */
+export interface BlobBackend {
+  readonly type: StorageType;
+  /** Resolves once the bytes are durable. */
+  put(blobId: string, bytes: AsyncIterable<Buffer>): Promise<void>;
+  /** From `start` up to `end`, or fewer bytes where the blob is shorter or missing. */
+  get(blobId: string, start: number, end: number): AsyncIterable<Buffer>;
+  /** Also takes away what an unfinished `put` left. */
+  delete(blobId: string): Promise<void>;
+}

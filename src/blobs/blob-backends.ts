@@ -1,0 +1,35 @@
+import { JournalError } from "../journal/errors.js";
+import type { Database } from "../store/database.js";
+import type { StorageType } from "../store/schema.js";
+import type { BlobBackend } from "./blob-backend.js";
+import { DatabaseBackend } from "./database-backend.js";
+import { FolderBackend } from "./folder-backend.js";
+
+/** The backend for new blobs, and those that may hold older ones. */
+export class BlobBackends {
+  readonly typeForNew: StorageType;
+  readonly #local: Record<"folder" | "db", BlobBackend>;
+  readonly #location: string;
+  #s3: Promise<BlobBackend> | undefined;
+
+  /** `location` is a folder, `db` or `s3://bucket/prefix`. */
+  constructor(database: Database, defaultFolder: string, location: string | undefined) {
+    // Daemons that share a database server must each see every artifact.
+    this.#location = location ?? (database.dialect.name === "mysql" ? "db" : defaultFolder);
+    this.typeForNew = this.#location === "db" ? "db" : this.#location.startsWith("s3://") ? "s3" : "folder";
+    if (this.typeForNew === "folder" && this.#location.includes("://"))
+      throw new Error("artifacts go to a folder, to db, or to s3://bucket/prefix");
+    this.#local = {
+      db: new DatabaseBackend(database),
+      folder: new FolderBackend(this.typeForNew === "folder" ? this.#location : defaultFolder),
+    };
+  }
+
+  async of(type: StorageType): Promise<BlobBackend> {
+    if (type !== "s3") return this.#local[type];
+    if (this.typeForNew !== "s3")
+      throw new JournalError("internal", "the artifact is in S3, but JOURNAL_ARTIFACTS names no bucket here");
+    this.#s3 ??= import("./s3-backend.js").then(({ S3Backend }) => new S3Backend(this.#location));
+    return this.#s3;
+  }
+}

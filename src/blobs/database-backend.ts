@@ -1,0 +1,50 @@
+import { setImmediate as yieldToLoop } from "node:timers/promises";
+import { rechunk } from "../journal/rechunk.js";
+import { type Database, first } from "../store/database.js";
+import { compile, tables } from "../store/query.js";
+import type { BlobBackend } from "./blob-backend.js";
+
+/** Part of the stored format. TiDB needs rows well under its limit of a few MiB. */
+const rowBytes = 512 * 1024;
+
+export class DatabaseBackend implements BlobBackend {
+  readonly type = "db";
+  readonly #database: Database;
+
+  constructor(database: Database) {
+    this.#database = database;
+  }
+
+  async put(blobId: string, bytes: AsyncIterable<Buffer>): Promise<void> {
+    let part = 0;
+    for await (const piece of rechunk(bytes, rowBytes)) {
+      const write = compile(
+        tables.replaceInto("journal_blob_parts").values({ blob_id: blobId, part: part++, bytes: piece }),
+      );
+      await this.#database.retrying(() => this.#database.driver.write([write]));
+      await yieldToLoop();
+    }
+  }
+
+  async *get(blobId: string, start: number, end: number): AsyncGenerator<Buffer> {
+    const parts = tables.selectFrom("journal_blob_parts").select("bytes").where("blob_id", "=", blobId);
+    for (let part = Math.floor(start / rowBytes); part * rowBytes < end; part++) {
+      const row = await first(this.#database, compile(parts.where("part", "=", part)));
+      if (!row) return;
+      yield row.bytes.subarray(Math.max(0, start - part * rowBytes), end - part * rowBytes);
+      await yieldToLoop();
+    }
+  }
+
+  /** A row at a time, so that no transaction is large. */
+  async delete(blobId: string): Promise<void> {
+    for (const { part } of await this.#database.all(
+      compile(tables.selectFrom("journal_blob_parts").select("part").where("blob_id", "=", blobId)),
+    )) {
+      await this.#database.run(
+        compile(tables.deleteFrom("journal_blob_parts").where("blob_id", "=", blobId).where("part", "=", part)),
+      );
+      await yieldToLoop();
+    }
+  }
+}

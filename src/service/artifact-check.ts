@@ -1,0 +1,33 @@
+import { createHash } from "node:crypto";
+import type { Entry } from "../journal/entry-line.js";
+import { hasCode } from "../journal/errors.js";
+import type { Damage } from "../journal/verdict.js";
+import type { ArtifactStore } from "./artifact-store.js";
+
+/** Reads each of the entry's artifacts whole, and compares it with the hash that the entry records. */
+export async function findArtifactDamage(
+  artifacts: ArtifactStore,
+  entry: Entry,
+  signal?: AbortSignal,
+): Promise<Damage | undefined> {
+  for (const ref of entry.artifact_refs) {
+    const damage = (why: string): Damage => ({
+      kind: "artifact_unavailable",
+      seq: entry.seq,
+      message: `artifact ${ref.name} of entry ${entry.seq}: ${why}`,
+    });
+    try {
+      const hash = createHash("sha256");
+      for await (const chunk of artifacts.read(entry.tenant_id, ref)) {
+        signal?.throwIfAborted();
+        hash.update(chunk);
+      }
+      if (`sha256:${hash.digest("hex")}` !== ref.hash) return damage("its bytes do not match its hash");
+    } catch (error) {
+      // A store that is only away says nothing about the bytes.
+      if (!hasCode(error, "gone", "storage_inconsistency")) throw error;
+      return damage(error.message);
+    }
+  }
+  return undefined;
+}
