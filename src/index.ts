@@ -7,8 +7,11 @@ export type * from "./journal/api.js";
 export { uploadAttachment } from "./journal/artifact.js";
 export type { Entry } from "./journal/entry-line.js";
 export { type ErrorCode, JournalError } from "./journal/errors.js";
+export type { Change, FeedAudit, FeedCursor, FeedPage, FeedQuery } from "./journal/feed.js";
 export { type FollowOptions, followLines } from "./journal/follow-lines.js";
 export { type Json, JsonNumber } from "./journal/json.js";
+export type { Retention } from "./journal/retention.js";
+export type { Seal } from "./journal/seal.js";
 export {
   type EntryMatch,
   type JournalMatch,

@@ -12,6 +12,13 @@ create table if not exists journals (
   created_at   bigint       not null,
   updated_at   bigint       not null,
   closed_at    bigint,
+  sealed_seq   bigint,
+  unsealed_since bigint,
+  absence      varchar(16),
+  deleted_at   bigint,
+  retention    text,
+  archived_at  bigint,
+  artifacts    varchar(16),
   kind         varchar(64)  not null,
   title        varchar(255),
   actor_type   varchar(64),
@@ -22,10 +29,10 @@ create table if not exists journals (
   primary key (journal_key) /*T![clustered_index] CLUSTERED */,
   unique key journals_by_id (tenant_id, journal_id),
   key journals_by_time (tenant_id, created_at, journal_key),
+  key journals_unsealed (unsealed_since),
   key journals_by_kind (tenant_id, kind, created_at, journal_key)
 ) engine = InnoDB default charset = utf8mb4 collate = utf8mb4_bin;
 
--- Names that passed a pattern are ASCII, which sorts fastest.
 create table if not exists journal_entries (
   journal_key     bigint          not null,
   seq             bigint          not null,
@@ -76,7 +83,8 @@ create table if not exists journal_append_requests (
   first_seq    bigint       not null,
   last_seq     bigint       not null,
   created_at   bigint       not null,
-  primary key (append_id, journal_key) /*T![clustered_index] CLUSTERED */
+  primary key (append_id, journal_key) /*T![clustered_index] CLUSTERED */,
+  foreign key (journal_key) references journals (journal_key)
 ) engine = InnoDB default charset = ascii collate = ascii_bin;
 
 create table if not exists journal_keys (

@@ -10,6 +10,16 @@ create table journals (
   created_at   integer not null,
   updated_at   integer not null,
   closed_at    integer,
+  sealed_seq   integer,
+  -- When the oldest entry that no seal covers was committed.
+  unsealed_since integer,
+  -- Why the journal is out of sight: importing, deleting or deleted.
+  absence      text,
+  deleted_at   integer,
+  retention    text,
+  archived_at  integer,
+  -- Under retention: released, then dropped.
+  artifacts    text,
   kind         text    not null,
   title        text,
   actor_type   text,
@@ -20,6 +30,7 @@ create table journals (
 );
 create unique index journals_by_id on journals (tenant_id, journal_id);
 create index journals_by_time on journals (tenant_id, created_at, journal_key);
+create index journals_unsealed on journals (unsealed_since) where unsealed_since is not null;
 create index journals_by_kind on journals (tenant_id, kind, created_at, journal_key);
 
 -- `line` is the evidence, with its newline. The other columns are derived from it.
@@ -73,7 +84,8 @@ create index labels_by_hash on journal_labels (label_hash, created_at, journal_k
 -- The key comes first: generated keys rise with time, so a commit touches one page and expiry is a range.
 create table journal_append_requests (
   append_id    text    not null,
-  journal_key  integer not null,
+  -- Fails a commit to a journal that a restore has taken away.
+  journal_key  integer not null references journals (journal_key),
   request_hash text    not null,
   first_seq    integer not null,
   last_seq     integer not null,

@@ -31,10 +31,27 @@ const largeArtifact = {
   baseline: "sha256sum big",
 };
 /** Appends during the transfer, and fails unless at least 100 a second got through. */
-const whileAppending = (transfer: string): string => `${transfer} & job=$!; SECONDS=0; n=0
+const whileAppending = (transfer: string): string => `${transfer} & job=$!; start=$(date +%s%3N); n=0
   while kill -0 $job 2> /dev/null; do echo '{"type":"a"}' >> $D/entries; n=$((n + 1)); read -rt 0.002 <> <(:) || :; done
-  wait $job; ((n >= 100 * SECONDS))`;
+  wait $job; ((n * 10 >= $(date +%s%3N) - start))`;
 const bulkInto = (mount: string): string => `mkdir ${mount}/$RANDOM$$ && cat $IN >> $_/entries`;
+
+const million = { yardstick: "H", target: 0.18, entries: 1_000_000, setUp: "cat $IN >> $D/entries" } as const;
+
+function atBothSizes(name: string, work: string, script: string): Comparison {
+  const on = (id: string): string => `id=${id}; step() { ${script}; }; times step`;
+  const setUp = `${million.setUp}; mkdir $J/small; head -n 1000 $IN >> $J/small/entries`;
+  return {
+    name,
+    work: `${work} at a million entries, against 1,000`,
+    target: 0.5,
+    entries: 100,
+    inputLines: million.entries,
+    setUp,
+    command: on("demo"),
+    baseline: on("small"),
+  };
+}
 
 const comparisons: Comparison[] = [
   {
@@ -78,6 +95,36 @@ const comparisons: Comparison[] = [
     ...largeArtifact,
     command: whileAppending("cat $D/artifacts/2/big"),
   },
+  {
+    name: "verify-1m",
+    work: "journal verify at a million entries",
+    ...million,
+    command: "journal verify demo --mount $J",
+  },
+  {
+    name: "export-1m",
+    work: "journal export at a million entries",
+    ...million,
+    command: "journal export demo --mount $J",
+  },
+  {
+    name: "archive-1m",
+    work: "journal verify --archive at a million entries",
+    ...million,
+    setUp: `${million.setUp}; journal export demo > tar`,
+    command: "journal verify --archive tar",
+  },
+  atBothSizes("seal-1m", "an append and a seal", `echo '{"type":"a"}' >> $J/$id/entries; echo seal > $J/$id/ctl`),
+  atBothSizes(
+    "feed-1m",
+    "a feed page",
+    `api /v1/journals/$id/changes -d '{"contract_version":2,"query":{"limit":256}}'`,
+  ),
+  atBothSizes(
+    "stat-1m",
+    "stat, cat head and tail -n 10",
+    "stat $J/$id/entries; cat $J/$id/head; tail -n 10 $J/$id/entries",
+  ),
 ];
 
 export const processRows: Row[] = comparisons.map((row) => ({

@@ -1,5 +1,6 @@
 import type { Identity, Source } from "../journal/api.js";
-import { JournalError, notFoundError, quote } from "../journal/errors.js";
+import { JournalError, quote } from "../journal/errors.js";
+import { systemJournalId } from "../journal/ids.js";
 
 export const permissions = [
   "journal:create",
@@ -49,8 +50,10 @@ export function requireSource(grant: Grant, source: Source): void {
   if (source !== "self_reported") requirePermission(grant, `journal:source:${source}`);
 }
 
-export function requireVisible(grant: Grant, journalId: string): void {
-  if (grant.journalIds && !grant.journalIds.includes(journalId)) throw notFoundError(journalId);
+export function isVisible(grant: Grant, journalId: string): boolean {
+  return (
+    (grant.journalIds?.includes(journalId) ?? true) && (journalId !== systemJournalId || holds(grant, "journal:admin"))
+  );
 }
 
 /** Takes `read` for `journal:read`, and so on. */

@@ -1,6 +1,7 @@
 import type { JournalApi } from "../journal/api.js";
-import { JournalError } from "../journal/errors.js";
-import { type Grant, type Permission, requirePermission, requireSource, requireVisible } from "./caller.js";
+import { hasCode, JournalError, notFoundError } from "../journal/errors.js";
+import { checkFeedQuery, type FeedQuery, historyConflict } from "../journal/feed.js";
+import { type Grant, isVisible, type Permission, requirePermission, requireSource } from "./caller.js";
 
 type JournalCall<Rest extends unknown[], Result> = (journalId: string, ...rest: Rest) => Promise<Result>;
 
@@ -17,7 +18,7 @@ export function guard(api: JournalApi, grant: Grant): JournalApi {
     ): JournalCall<Rest, Result> =>
     async (journalId, ...rest) => {
       requirePermission(grant, ...sufficient);
-      requireVisible(grant, journalId);
+      if (!isVisible(grant, journalId)) throw notFoundError(journalId);
       return call.call(api, journalId, ...rest);
     };
 
@@ -57,13 +58,31 @@ export function guard(api: JournalApi, grant: Grant): JournalApi {
     async search(query) {
       requirePermission(grant, "journal:find");
       if (query.include !== undefined) requirePermission(grant, "journal:read");
+      if (query.journal_id !== undefined && !isVisible(grant, query.journal_id))
+        return { matches: [], nextCursor: null };
       const page = await api.search(query);
-      const { journalIds } = grant;
       // The service has narrowed the search already, unless it is remote and knows only a wider grant.
-      return journalIds
-        ? { ...page, matches: page.matches.filter((match) => journalIds.includes(match.journal_id)) }
-        : page;
+      return { ...page, matches: page.matches.filter((match) => isVisible(grant, match.journal_id)) };
     },
     verify: needing(api.verify, "journal:verify"),
+    sealJournal: needing(api.sealJournal, "journal:seal"),
+    listSeals: needing(api.listSeals, "journal:read"),
+    exportJournal: streaming(api.exportJournal, "journal:read"),
+    readChanges: feed(needing(api.readChanges, "journal:read")),
+    auditChanges: feed(needing(api.auditChanges, "journal:verify")),
+    async activateChanges(journalId) {
+      requirePermission(grant, "journal:append");
+      return needing(api.activateChanges, "journal:read")(journalId);
+    },
+  };
+}
+
+/** A cursor for a journal that the caller cannot see is off its history, whether or not the journal exists. */
+function feed<Result>(call: JournalCall<[FeedQuery], Result>): JournalCall<[FeedQuery], Result> {
+  return async (journalId, query) => {
+    checkFeedQuery(query);
+    return call(journalId, query).catch((error) =>
+      Promise.reject(hasCode(error, "not_found") && (query.after || query.through) ? historyConflict() : error),
+    );
   };
 }

@@ -1,6 +1,6 @@
 import { quote } from "../journal/errors.js";
 import { keyPurposes } from "../service/keyring.js";
-import { type StoreOptions, withService } from "./open-service.js";
+import { type StoreOptions, tenantOf, withService } from "./open-service.js";
 
 export function list(options: StoreOptions): Promise<void> {
   return withService(options, async ({ parts: { keyring } }) => {
@@ -19,9 +19,10 @@ export function list(options: StoreOptions): Promise<void> {
 }
 
 export function init(options: StoreOptions): Promise<void> {
-  return withService(options, async ({ parts: { keyring } }) => {
+  return withService(options, async ({ parts: { keyring, system } }) => {
     await keyring.init();
     keyring.requireCurrent();
+    await system.record(tenantOf(options), "keys.initialized", { key_ids: keyring.describe().map((key) => key.id) });
     console.error(
       `the keys are in ${keyring.folder}: back that folder up, and copy it to every machine that opens this database`,
     );
@@ -31,6 +32,15 @@ export function init(options: StoreOptions): Promise<void> {
 export async function rotate(purposeName: string, options: StoreOptions): Promise<void> {
   const purpose = keyPurposes.find((known) => known === purposeName);
   if (!purpose) throw new Error(`unknown key purpose ${quote(purposeName)}; use one of: ${keyPurposes.join(", ")}`);
-  const key = await withService(options, (service) => service.parts.keyring.rotate(purpose));
-  console.log(key.id);
+  await withService(options, async ({ parts: { keyring, system } }) => {
+    const { id } = await keyring.rotate(purpose);
+    await system.record(tenantOf(options), "key.rotated", { purpose, key_id: id });
+    console.log(id);
+  });
+}
+
+export function printPublic(options: StoreOptions): Promise<void> {
+  return withService(options, async ({ parts }) => {
+    for (const key of await parts.signer.trustedKeys()) console.log(`${key.id}\n${key.pem.trimEnd()}`);
+  });
 }

@@ -1,5 +1,5 @@
-import type { Command } from "commander";
-import { verifyScopes } from "../journal/verdict.js";
+import { type Command, Option } from "commander";
+import { verifyModes, verifyScopes } from "../journal/verdict.js";
 import { addVerb, duration, listOf, repeated, sourceOption, wholeNumber } from "./arguments.js";
 
 /** The verbs that write and read journals. Each loads its code only when it runs. */
@@ -15,6 +15,7 @@ export function addJournalVerbs(program: Command): void {
     .option("-k, --kind <kind>", "the kind of work (default: agent)")
     .option("-m, --meta <key=value>", "a label; repeatable", repeated)
     .option("--title <text>", "a title for people")
+    .option("--retention <period=duration>", "such as delete_after=90d, counted from the close; repeatable", repeated)
     .option("--json", "print the whole journal as JSON")
     .action(async (options) => (await import("./new.js")).run(options));
 
@@ -74,8 +75,18 @@ export function addJournalVerbs(program: Command): void {
     .option("--json", "print each match as JSON, with its cursor")
     .action(async (options) => (await import("./find.js")).run(options));
 
-  addVerb(program, "verify <id>", "mount", "check that a journal is intact", 'journal verify "$id" --json')
+  addVerb(
+    program,
+    "verify [id]",
+    "mount",
+    "check that a journal or an archive is intact",
+    'journal verify "$id" --json',
+  )
     .option("--scope <scopes>", `what to check, of: ${verifyScopes.join(", ")}`, listOf(verifyScopes))
+    .addOption(new Option("--mode <mode>", "how much of the chain to read; only full is proof").choices(verifyModes))
+    .option("--against <file>", "a seal or a feed cursor that was kept elsewhere")
+    .option("--archive <file>", "check this archive; needs no database")
+    .option("--public-key <file>", "the keys to trust for the archive's seals")
     .option("--json", "print the verdict as JSON")
     .action(async (id, options) => (await import("./verify.js")).run(id, options));
 
@@ -83,7 +94,23 @@ export function addJournalVerbs(program: Command): void {
     program,
     "ctl <id> <command...>",
     "mount",
-    "close, label key=value, or unlabel key=value",
+    "seal, close, label key=value, or unlabel key=value",
     'journal ctl "$id" label reviewed=yes',
   ).action(async (id, words, options) => (await import("./ctl.js")).run(id, words, options));
+
+  addVerb(
+    program,
+    "seal <id>",
+    "mount",
+    "sign the journal's head, and print the seal",
+    'journal seal "$id" > seal.json',
+  ).action(async (id, options) => (await import("./seal.js")).run(id, options));
+
+  addVerb(
+    program,
+    "export <id>",
+    "mount",
+    "write an archive that can be verified offline",
+    'journal export "$id" > run.tar',
+  ).action(async (id, options) => (await import("./export.js")).run(id, options));
 }

@@ -1,3 +1,4 @@
+import type { CreateRequest } from "../journal/api.js";
 import { parseLabel } from "../journal/label.js";
 import { type BackendOptions, withApi } from "./backend.js";
 import { print, printJson } from "./output.js";
@@ -7,15 +8,15 @@ export interface CreateOptions {
   kind?: string;
   title?: string;
   meta?: string[];
+  retention?: string[];
+}
+
+export function createRequestOf({ id, kind, title, meta, retention = [] }: CreateOptions): CreateRequest {
+  const periods = Object.fromEntries(retention.map(parseLabel).map(({ key, value }) => [key, value]));
+  return { journal_id: id, kind, title, labels: meta?.map(parseLabel), retention: periods };
 }
 
 export async function run(options: BackendOptions & CreateOptions & { json?: boolean }): Promise<void> {
-  const request = {
-    journal_id: options.id,
-    kind: options.kind,
-    title: options.title,
-    labels: options.meta?.map(parseLabel),
-  };
-  const journal = await withApi(options, (api) => api.createJournal(request));
+  const journal = await withApi(options, (api) => api.createJournal(createRequestOf(options)));
   await (options.json ? printJson(journal) : print(`${journal.journal_id}\n`));
 }

@@ -37,7 +37,16 @@ export function serviceSettings(options: StoreOptions): ServiceSettings {
   } = process.env;
   if (quota && !/^\d{1,15}$/.test(quota)) throw new Error("JOURNAL_ARTIFACT_QUOTA must be a number of bytes");
   if (redact && redact !== "on" && redact !== "off") throw new Error("JOURNAL_REDACT must be on or off");
+  const { JOURNAL_SIGNER: command, JOURNAL_SIGNER_KEY: publicKeyFile } = process.env;
+  if (Boolean(command) !== Boolean(publicKeyFile))
+    throw new Error("JOURNAL_SIGNER and JOURNAL_SIGNER_KEY must be set together");
+  const durationIn = (name: string): number | undefined =>
+    process.env[name] ? parseDuration(process.env[name], name) : undefined;
   return {
+    signer: command && publicKeyFile ? { command, publicKeyFile } : undefined,
+    archiveFolder: process.env.JOURNAL_ARCHIVES || undefined,
+    keyWindowMs: durationIn("JOURNAL_KEY_WINDOW"),
+    sealAfterMs: durationIn("JOURNAL_SEAL_AFTER"),
     home: journalHome(),
     db: options.db || JOURNAL_DB || undefined,
     deadlineMs: retryForMs(options),

@@ -49,10 +49,38 @@ export function addOperatorVerbs(program: Command): void {
   addVerb(admin, "gc", "store", "delete what has expired; daemons also do this each hour", "journal admin gc --dry-run")
     .option("--dry-run", "only count")
     .option("--grace <duration>", "how long an upload may wait to be attached (default: 1d)", duration)
-    .action(async (options) => (await import("./admin-gc.js")).run(options));
+    .option(
+      "--key-window <duration>",
+      "how long clients' idempotency keys are kept (JOURNAL_KEY_WINDOW; default: always)",
+      duration,
+    )
+    .action(async (options) => (await import("./admin.js")).gc(options));
+  addVerb(admin, "delete <id>", "store", "delete a whole journal, for good", 'journal admin delete "$id" --dry-run')
+    .option("--dry-run", "only check that it may go, and count")
+    .action(async (id, options) => (await import("./admin.js")).remove(id, options));
+  addVerb(
+    admin,
+    "rebuild [id]",
+    "store",
+    "derive the search rows of one journal, or all, again",
+    'journal admin rebuild "$id"',
+  ).action(async (id, options) => (await import("./admin.js")).rebuild(id, options));
+  addVerb(
+    admin,
+    "import <file>",
+    "store",
+    "verify an archive, then store it with every hash kept",
+    "journal admin import run.tar --public-key seal.pem",
+  )
+    .option("--public-key <file>", "trust this key for the archive's seals, also from now on")
+    .option("--allow-missing-artifacts", "take an archive whose artifacts had expired")
+    .action(async (file, options) => (await import("./admin.js")).importFile(file, options));
   const keys = addVerb(admin, "keys", "nothing", "manage the keys", "journal admin keys init");
   addVerb(keys, "list", "store", "list the keys", "journal admin keys", { isDefault: true }).action(async (options) =>
     (await import("./admin-keys.js")).list(options),
+  );
+  addVerb(keys, "public", "store", "print the public keys of seals", "journal admin keys public > seal.pem").action(
+    async (options) => (await import("./admin-keys.js")).printPublic(options),
   );
   addVerb(keys, "init", "store", "make a MySQL database's keys, once", "journal admin keys init --db mysql://…").action(
     async (options) => (await import("./admin-keys.js")).init(options),
@@ -62,6 +90,6 @@ export function addOperatorVerbs(program: Command): void {
     "rotate <purpose>",
     "store",
     "start using a new key, and keep the old",
-    "journal admin keys rotate cursor",
+    "journal admin keys rotate seal",
   ).action(async (purpose, options) => (await import("./admin-keys.js")).rotate(purpose, options));
 }

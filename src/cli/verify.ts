@@ -1,19 +1,57 @@
-import type { VerifyScope } from "../journal/verdict.js";
+import { readFile } from "node:fs/promises";
+import { tooLarge } from "../journal/limits.js";
+import type { PublicKey } from "../journal/seal.js";
+import type { VerifyOptions, VerifyResult, VerifyScope } from "../journal/verdict.js";
 import { type BackendOptions, withApi } from "./backend.js";
 import { print, printJson, withProgress } from "./output.js";
+import { UsageError } from "./usage-error.js";
 
-interface VerifyOptions extends BackendOptions {
+const maxKeptChars = 8192;
+
+interface Options extends BackendOptions {
   scope?: VerifyScope[];
+  mode?: VerifyOptions["mode"];
+  against?: string;
+  archive?: string;
+  publicKey?: string;
   json?: boolean;
 }
 
-export async function run(journalId: string, options: VerifyOptions): Promise<void> {
+export async function run(journalId: string | undefined, options: Options): Promise<void> {
+  const { archive, scope: scopes, mode } = options;
+  if ((journalId === undefined) === (archive === undefined))
+    throw new UsageError("name either a journal or an --archive");
+  if (options.publicKey && !archive) throw new UsageError("--public-key goes with --archive");
+  const against = options.against === undefined ? undefined : await readFile(options.against, "utf8");
+  if ((against?.length ?? 0) > maxKeptChars)
+    throw tooLarge("the --against file, which should hold one seal or cursor,", maxKeptChars, "characters");
   const result = await withProgress(
-    () => `verifying ${journalId}`,
-    () => withApi(options, (api) => api.verify(journalId, { scopes: options.scope })),
+    () => `verifying ${journalId ?? archive}`,
+    async () => {
+      if (archive === undefined)
+        return withApi(options, (api) => api.verify(journalId as string, { scopes, mode, against }));
+      const { verifyArchive } = await import("../archive/verify-archive.js");
+      return (await verifyArchive(archive, { scopes, against, trustedKeys: await readPublicKeys(options.publicKey) }))
+        .result;
+    },
   );
-  const summary = `${result.ok ? "ok" : "FAILED"} journal=${result.journal_id} entries=${result.entries} head=${result.head_hash}`;
-  const problems = (result.problems ?? []).map(({ kind, seq, message }) => `${kind} at seq ${seq}: ${message}`);
+  await printVerdict(result, options.json);
+}
+
+export async function readPublicKeys(file: string | undefined): Promise<PublicKey[] | undefined> {
+  const { parsePublicKeys } = await import("../journal/seal.js");
+  return file === undefined ? undefined : parsePublicKeys(await readFile(file, "utf8"), file);
+}
+
+export async function printVerdict(result: VerifyResult, asJson = false): Promise<void> {
   if (!result.ok) process.exitCode = 1;
-  await (options.json ? printJson(result) : print(`${[summary, ...problems].join("\n")}\n`));
+  if (asJson) return printJson(result);
+  const { journal_id: journal, entries, head_hash: head, checked_after, proves } = result;
+  const fields = Object.entries({ journal, entries, head, sealed: result.latest_seal_seq, checked_after, proves });
+  const summary = [
+    result.ok ? "ok" : "FAILED",
+    ...fields.flatMap(([name, value]) => (value === undefined || value === null ? [] : `${name}=${value}`)),
+  ];
+  const problems = (result.problems ?? []).map(({ kind, seq, message }) => `${kind} at seq ${seq}: ${message}\n`);
+  await print(`${summary.join(" ")}\n${problems.join("")}`);
 }

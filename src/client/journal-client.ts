@@ -16,8 +16,17 @@ import type {
 import { normalizeArtifactHash } from "../journal/artifact.js";
 import { checkBatch } from "../journal/batching.js";
 import { blamingEntry, notFoundError } from "../journal/errors.js";
+import {
+  type FeedAudit,
+  type FeedCursor,
+  type FeedPage,
+  type FeedQuery,
+  feedContractVersion,
+} from "../journal/feed.js";
 import { checkIdempotencyKey, isJournalId, newId } from "../journal/ids.js";
 import { parseJson } from "../journal/json.js";
+import { maxJsonDepth } from "../journal/limits.js";
+import type { Seal } from "../journal/seal.js";
 import { nextCursorHeader, parseMatch, type SearchPage, type SearchQuery } from "../journal/search.js";
 import type { VerifyOptions, VerifyResult } from "../journal/verdict.js";
 import { type ClientOptions, type Exchange, HttpTransport } from "./http-transport.js";
@@ -59,7 +68,7 @@ export class JournalClient implements JournalApi {
         patienceMs: longPollMs,
         signal,
       });
-      if (head.seq > afterSeq || head.closed) return head;
+      if (head.seq !== afterSeq || head.closed) return head;
     }
   }
 
@@ -141,8 +150,8 @@ export class JournalClient implements JournalApi {
     return { matches, nextCursor: (headers[nextCursorHeader] as string | undefined) ?? null };
   }
 
-  async verify(journalId: string, { scopes, signal }: VerifyOptions = {}): Promise<VerifyResult> {
-    const query = { scope: scopes && ["chain", ...scopes].join(",") };
+  async verify(journalId: string, { scopes, mode, against, signal }: VerifyOptions = {}): Promise<VerifyResult> {
+    const query = { mode, against, scope: scopes && ["chain", ...scopes].join(",") };
     return this.#http.json({
       method: "GET",
       path: pathOf(journalId, "/verify"),
@@ -150,6 +159,41 @@ export class JournalClient implements JournalApi {
       patienceMs: Number.POSITIVE_INFINITY,
       signal,
     });
+  }
+
+  async sealJournal(journalId: string): Promise<Seal> {
+    return this.#http.json({ method: "POST", path: pathOf(journalId, "/seal") });
+  }
+
+  async listSeals(journalId: string, fromSeq: number, limit: number): Promise<Seal[]> {
+    const { body } = await this.#http.send({
+      method: "GET",
+      path: pathOf(journalId, "/seals"),
+      query: { from_seq: fromSeq, limit },
+    });
+    return body
+      .toString()
+      .split("\n")
+      .slice(0, -1)
+      .map((line) => JSON.parse(line));
+  }
+
+  async *exportJournal(journalId: string): AsyncGenerator<Buffer> {
+    yield* this.#http.stream({ method: "GET", path: pathOf(journalId, "/export") });
+  }
+
+  async readChanges(journalId: string, query: FeedQuery): Promise<FeedPage> {
+    const { body } = await this.#http.send(feedRequest(journalId, "", query));
+    // Not JSON.parse, which would round the numbers in entries.
+    return (parseJson(body.toString(), 2 * maxJsonDepth) as unknown as { page: FeedPage }).page;
+  }
+
+  async auditChanges(journalId: string, query: FeedQuery): Promise<FeedAudit> {
+    return (await this.#http.json<{ audit: FeedAudit }>(feedRequest(journalId, "/audit", query))).audit;
+  }
+
+  async activateChanges(journalId: string): Promise<FeedCursor> {
+    return (await this.#http.json<{ baseline: FeedCursor }>(feedRequest(journalId, "/activate"))).baseline;
   }
 
   /** Drops open connections. A program ends without this too. */
@@ -166,6 +210,10 @@ function pathOf(journalId: string, rest = ""): string {
 
 function post(path: string, document: object): Exchange {
   return { method: "POST", path, headers: { "content-type": "application/json" }, body: JSON.stringify(document) };
+}
+
+function feedRequest(journalId: string, rest: string, query?: FeedQuery): Exchange {
+  return post(pathOf(journalId, `/changes${rest}`), { contract_version: feedContractVersion, query });
 }
 
 /** Joined with commas, a text that is not one whole value would run into its neighbours. */

@@ -11,6 +11,7 @@ const errnoNames: Record<FailureCode, keyof typeof constants.errno> = {
   forbidden: "EACCES",
   not_found: "ENOENT",
   gone: "ENOENT",
+  journal_history_conflict: "ESTALE",
   conflict: "EEXIST",
   storage_full: "ENOSPC",
   too_many_open_files: "ENFILE",

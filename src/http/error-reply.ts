@@ -10,6 +10,7 @@ const statuses: Record<ErrorCode, number> = {
   not_found: 404,
   conflict: 409,
   journal_closed: 409,
+  journal_history_conflict: 409,
   gone: 410,
   payload_too_large: 413,
   validation_failed: 422,

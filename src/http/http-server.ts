@@ -6,6 +6,7 @@ import { JournalError } from "../journal/errors.js";
 import { artifactRoutes } from "./artifact-routes.js";
 import { entryRoutes } from "./entry-routes.js";
 import { replyWithError } from "./error-reply.js";
+import { evidenceRoutes } from "./evidence-routes.js";
 import { journalRoutes } from "./journal-routes.js";
 import { metricsRoute } from "./metrics.js";
 import { type RouteContext, registerRoute } from "./register-route.js";
@@ -65,7 +66,14 @@ export async function createHttpServer({ authenticate, checkHealth, log }: HttpS
     },
   });
 
-  const routes = [...journalRoutes, ...entryRoutes, ...searchRoutes, ...artifactRoutes, metricsRoute(app)];
+  const routes = [
+    ...journalRoutes,
+    ...entryRoutes,
+    ...searchRoutes,
+    ...artifactRoutes,
+    ...evidenceRoutes,
+    metricsRoute(app),
+  ];
   for (const isStreamed of [undefined, true]) {
     await app.register(async (scope) => {
       if (isStreamed) scope.addContentTypeParser("*", (_request, _body, done) => done(null));

@@ -1,5 +1,6 @@
 import type { CreateRequest, LabelChange } from "../journal/api.js";
-import { type VerifyScope, verifyScopes } from "../journal/verdict.js";
+import { retentionPeriods } from "../journal/retention.js";
+import { type VerifyOptions, type VerifyScope, verifyModes, verifyScopes } from "../journal/verdict.js";
 import { type Call, closedObject, type Route, wholeNumber } from "./route.js";
 
 const maxWaitMs = 60_000;
@@ -25,6 +26,10 @@ export const journalRoutes: Route[] = [
         actor: { ...closedObject({ type: text, id: text }), nullable: true },
         meta: { type: "object", nullable: true, additionalProperties: { type: "string" } },
         labels,
+        retention: {
+          ...closedObject(Object.fromEntries(retentionPeriods.map((name) => [name, text]))),
+          nullable: true,
+        },
       }),
     },
     returns: "The journal",
@@ -42,7 +47,7 @@ export const journalRoutes: Route[] = [
     url: "/v1/journals/:id/head",
     summary: "Get a journal's head, or wait for it to move",
     query: {
-      after_seq: wholeNumber("Wait until the head is past this seq, or the journal is closed"),
+      after_seq: wholeNumber("Wait until the head is no longer at this seq, or the journal is closed"),
       wait_ms: { ...wholeNumber("Answer after this long in any case", 0, maxWaitMs), default: 20_000 },
     },
     returns: "The head",
@@ -80,7 +85,8 @@ export const journalRoutes: Route[] = [
     url: "/v1/journals/:id/verify",
     summary: "Verify a journal",
     query: {
-      mode: { type: "string", enum: ["full"] },
+      mode: { type: "string", enum: verifyModes },
+      against: { type: "string", description: "The JSON of a seal or a feed cursor that was kept elsewhere" },
       scope: {
         type: "string",
         pattern: `^${scopeName}(,${scopeName})*$`,
@@ -88,7 +94,12 @@ export const journalRoutes: Route[] = [
       },
     },
     returns: "The verdict, also when it is a failure",
-    handle: ({ api, journalId, query, lifetime }: Call<{ scope?: string }>) =>
-      api.verify(journalId, { scopes: query.scope?.split(",") as VerifyScope[] | undefined, signal: lifetime() }),
+    handle: ({ api, journalId, query, lifetime }: Call<{ scope?: string } & Pick<VerifyOptions, "mode" | "against">>) =>
+      api.verify(journalId, {
+        mode: query.mode,
+        against: query.against,
+        scopes: query.scope?.split(",") as VerifyScope[] | undefined,
+        signal: lifetime(),
+      }),
   },
 ];

@@ -2,6 +2,7 @@ import type { Duplex } from "node:stream";
 import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
 import { hasCode, JournalError } from "../journal/errors.js";
 import { decodeUtf8 } from "../journal/framing.js";
+import { isJournalId } from "../journal/ids.js";
 import { parseJson } from "../journal/json.js";
 import { maxDocumentBytes } from "../journal/limits.js";
 import { errorSchema } from "./error-reply.js";
@@ -29,7 +30,7 @@ export function registerRoute(app: FastifyInstance, route: Route, context: Route
   app.route({
     method: route.method,
     url: route.url,
-    bodyLimit: body && "maxBytes" in body ? body.maxBytes : maxDocumentBytes,
+    bodyLimit: body?.maxBytes ?? maxDocumentBytes,
     schema: {
       summary: route.summary,
       security: [{ token: [] }],
@@ -43,6 +44,16 @@ export function registerRoute(app: FastifyInstance, route: Route, context: Route
     async onRequest(request, reply) {
       sessions.set(request, await authenticate(request));
       if (body) reserveBody(request, reply, context);
+    },
+    onError(request, _reply, error, done) {
+      const { id = "" } = request.params as { id?: string };
+      const denial = {
+        request: `${route.method} ${route.url}`,
+        journal_id: isJournalId(id) ? id : undefined,
+        reason: error.message,
+      };
+      if (hasCode(error, "forbidden")) sessions.get(request)?.onDenied?.(denial);
+      done();
     },
     preValidation(request, _reply, done) {
       const bytes = (request.body ?? Buffer.alloc(0)) as Buffer;

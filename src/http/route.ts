@@ -5,6 +5,7 @@ import type { JournalApi } from "../journal/api.js";
 export interface Session {
   api: JournalApi;
   grant: Grant;
+  onDenied?(summary: Record<string, unknown>): void;
 }
 
 export type JsonSchema = Record<string, unknown>;
@@ -28,7 +29,7 @@ export interface Route {
   query?: Record<string, JsonSchema>;
   headers?: JsonSchema;
   /** A JSON document with this schema, or a buffer of up to `maxBytes`. */
-  body?: { json: JsonSchema } | { maxBytes: number; description: string };
+  body?: { json: JsonSchema; maxBytes?: number } | { maxBytes: number; description: string };
   /** The handler reads the body itself, as a stream of any length. */
   isStreamed?: true;
   /** The media type of a success, when it is not JSON. */

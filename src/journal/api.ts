@@ -1,3 +1,6 @@
+import type { FeedAudit, FeedCursor, FeedPage, FeedQuery } from "./feed.js";
+import type { Retention } from "./retention.js";
+import type { Seal } from "./seal.js";
 import type { SearchPage, SearchQuery } from "./search.js";
 import type { VerifyOptions, VerifyResult } from "./verdict.js";
 
@@ -22,11 +25,14 @@ export interface CreateRequest {
   actor?: Identity | undefined;
   meta?: Record<string, string> | undefined;
   labels?: Label[] | undefined;
+  retention?: Retention | undefined;
 }
 
 export interface Head {
   seq: number;
   head_hash: string;
+  head_sealed: boolean;
+  latest_seal_seq: number | null;
   closed: boolean;
   /** The length of all entry lines, newlines included. */
   size_bytes: number;
@@ -43,6 +49,7 @@ export interface Journal {
   /** The labels as they are now. `meta` shows one value for each key. */
   labels: Label[];
   meta: Record<string, string>;
+  retention: Retention | null;
   created_at: string;
   closed_at: string | null;
   genesis_hash: string;
@@ -122,12 +129,12 @@ export interface JournalApi {
   getJournal(journalId: string): Promise<Journal>;
   /** Sees every commit that finished before the call, whichever process made it. */
   getHead(journalId: string): Promise<Head>;
-  /** Resolves once the head is past `afterSeq` or the journal is closed. Rejects with the signal's reason. */
-  waitForHead(journalId: string, afterSeq: number, signal?: AbortSignal): Promise<Head>;
+  /** Resolves once the head is not at `seq` or the journal is closed. Rejects with the signal's reason. */
+  waitForHead(journalId: string, seq: number, signal?: AbortSignal): Promise<Head>;
 
   /** Commits all the entries or none. A refusal of one entry carries its `entryIndex`. */
   append(journalId: string, request: AppendRequest): Promise<AppendResult>;
-  /** Closing a closed journal changes nothing. */
+  /** Appends a last entry and seals it. Closing a closed journal changes nothing. */
   closeJournal(journalId: string): Promise<Head>;
   /** A change that leaves the labels as they are appends nothing. */
   changeLabels(journalId: string, change: LabelChange): Promise<Head>;
@@ -143,4 +150,15 @@ export interface JournalApi {
   listArtifactSeqs(journalId: string, range: EntryRange): Promise<number[]>;
   search(query: SearchQuery): Promise<SearchPage>;
   verify(journalId: string, options?: VerifyOptions): Promise<VerifyResult>;
+
+  /** Sealing a head again gives the same seal. */
+  sealJournal(journalId: string): Promise<Seal>;
+  listSeals(journalId: string, fromSeq: number, limit: number): Promise<Seal[]>;
+  /** A tar of the journal as it is now. */
+  exportJournal(journalId: string): AsyncIterable<Buffer>;
+  /** A cursor that is not in the journal's history is a `journal_history_conflict`. */
+  readChanges(journalId: string, query: FeedQuery): Promise<FeedPage>;
+  auditChanges(journalId: string, query: FeedQuery): Promise<FeedAudit>;
+  /** Gives the feed's baseline, and changes nothing. */
+  activateChanges(journalId: string): Promise<FeedCursor>;
 }

@@ -19,22 +19,38 @@ export interface ChainOrigin {
   genesisHash: string;
 }
 
+/** Hears each intact link, and the end. */
+interface Witness {
+  pass(seq: number, hash: string): void;
+  end(headSeq: number): void;
+}
+
 /** Walks a chain from its genesis, a line at a time. Each method throws `DamageFound` at the first fault. */
 export class ChainVerifier {
   readonly #origin: ChainOrigin;
+  readonly #witnesses: readonly Witness[];
   /** The last entry found intact. */
   seq = 0;
   headHash: string;
 
-  constructor(origin: ChainOrigin) {
+  constructor(origin: ChainOrigin, witnesses: readonly (Witness | undefined)[] = []) {
+    this.#witnesses = witnesses.filter((witness) => witness !== undefined);
     this.#origin = origin;
     this.headHash = origin.genesisHash;
+  }
+
+  /** Takes the chain up to `seq` on trust. */
+  resumeAt(seq: number, hash: string): this {
+    this.seq = seq;
+    this.headHash = hash;
+    return this;
   }
 
   checkGenesis(): Genesis {
     if (sha256(this.#origin.genesis) !== this.#origin.genesisHash) {
       throw new DamageFound("modified", 0, "the genesis document does not match its hash");
     }
+    for (const witness of this.#witnesses) witness.pass(0, this.#origin.genesisHash);
     return this.#parseOwn<Genesis>(this.#origin.genesis, 0);
   }
 
@@ -54,6 +70,7 @@ export class ChainVerifier {
     }
     this.seq = seq;
     this.headHash = entryHash;
+    for (const witness of this.#witnesses) witness.pass(seq, entryHash);
     return entry;
   }
 
@@ -65,6 +82,7 @@ export class ChainVerifier {
     if (this.seq > headSeq || this.headHash !== headHash) {
       throw new DamageFound("modified", headSeq, `the chain does not end at the recorded head, entry ${headSeq}`);
     }
+    for (const witness of this.#witnesses) witness.end(headSeq);
   }
 
   #parseOwn<Document extends Entry | Genesis>(bytes: Buffer, seq: number): Document {

@@ -1,5 +1,5 @@
 import type { ArtifactRef, Identity, Source } from "./api.js";
-import { jsonString } from "./canonical-json.js";
+import { canonicalJson, jsonString } from "./canonical-json.js";
 import type { EntryDraft } from "./entry-draft.js";
 import { canonicalDocument, sha256 } from "./hashing.js";
 import { type Json, parseJson } from "./json.js";
@@ -43,6 +43,7 @@ export interface Placement {
 }
 
 const hashMemberStart = ',"entry_hash":"';
+const prevHashStart = ',"prev_hash":"';
 const lineEnd = '"}\n';
 const hashLength = sha256("").length;
 const trailerBytes = hashMemberStart.length + hashLength + lineEnd.length;
@@ -93,6 +94,17 @@ export function* splitLines(lines: Buffer): Generator<Buffer> {
     yield lines.subarray(start, end);
     start = end;
   }
+}
+
+/** The line that `parseEntryLine` read. */
+export function formatEntry({ entry_hash: entryHash, ...envelope }: Entry): string {
+  return `${canonicalJson(envelope as unknown as Json).slice(0, -1)},"entry_hash":${jsonString(entryHash)}}`;
+}
+
+/** The hash that the first line of `lines` follows. The envelope's member comes before any in the summary. */
+export function statedPrevHash(lines: Buffer): string {
+  const start = lines.indexOf(prevHashStart) + prevHashStart.length;
+  return lines.toString("latin1", start, start + hashLength);
 }
 
 /** Rounds no number. Moving members into the summary can nest them two levels deeper than they were written. */

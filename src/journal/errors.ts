@@ -7,6 +7,7 @@ export const errorCodes = [
   "not_found",
   "conflict",
   "journal_closed",
+  "journal_history_conflict",
   "gone",
   "payload_too_large",
   "validation_failed",

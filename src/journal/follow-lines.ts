@@ -1,5 +1,6 @@
-import type { EntryPage, JournalApi } from "./api.js";
-import { JournalError } from "./errors.js";
+import type { EntryPage, Head, JournalApi } from "./api.js";
+import { statedHash, statedPrevHash } from "./entry-line.js";
+import { historyConflict } from "./feed.js";
 import { maxPageItems } from "./limits.js";
 
 export interface FollowOptions {
@@ -10,7 +11,10 @@ export interface FollowOptions {
   signal?: AbortSignal | undefined;
 }
 
-/** Pages of whole stored lines. The next page is fetched while the caller handles this one. */
+/**
+ * Pages of whole stored lines. The next page is fetched while the caller handles this one. It ends with a
+ * `journal_history_conflict` rather than go on into another history.
+ */
 export async function* followLines(
   api: JournalApi,
   journalId: string,
@@ -19,14 +23,17 @@ export async function* followLines(
   const { follow, signal } = options;
   let seq = options.afterSeq ?? 0;
   const lastWanted = seq + (options.limit ?? Number.POSITIVE_INFINITY);
-  for (let head = await api.getHead(journalId); ; head = await api.waitForHead(journalId, seq, signal)) {
+  let head = await api.getHead(journalId);
+  let lastHash = head.seq === seq ? head.head_hash : undefined;
+  for (;;) {
     const end = Math.min(head.seq, lastWanted);
     const fetchNext = (): Promise<EntryPage> | undefined =>
       seq < end ? api.readEntries(journalId, { afterSeq: seq, limit: Math.min(end - seq, maxPageItems) }) : undefined;
     for (let next = fetchNext(); next; ) {
       const page = await next;
-      if (page.count === 0)
-        throw new JournalError("storage_inconsistency", `journal ${journalId} no longer has entry ${seq + 1}`);
+      if (page.count === 0 || (lastHash !== undefined && statedPrevHash(page.lines) !== lastHash))
+        throw historyConflict();
+      lastHash = statedHash(page.lines);
       seq += page.count;
       next = fetchNext();
       // Its failure is met above, unless the caller stops first.
@@ -35,5 +42,15 @@ export async function* followLines(
       yield page.lines;
     }
     if (!follow || head.closed || seq >= lastWanted) return;
+    head = await nextHead(api, journalId, head, signal);
   }
+}
+
+/** Waits for a head after `known`. One that has gone back is a `journal_history_conflict`. */
+export async function nextHead(api: JournalApi, journalId: string, known: Head, signal?: AbortSignal): Promise<Head> {
+  const woken = await api.waitForHead(journalId, known.seq, signal);
+  // A look that overlapped a commit can show the head before it.
+  const head = woken.seq > known.seq ? woken : await api.getHead(journalId);
+  if (head.seq < known.seq || (head.seq === known.seq && head.head_hash !== known.head_hash)) throw historyConflict();
+  return head;
 }

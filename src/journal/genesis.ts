@@ -11,9 +11,11 @@ import {
   requireObject,
   requireString,
 } from "./fields.js";
+import { canonicalDocument, sha256 } from "./hashing.js";
 import { checkChosenJournalId, newId } from "./ids.js";
 import { isJsonObject } from "./json.js";
 import { labelsToMeta, normalizeLabels } from "./label.js";
+import { normalizeRetention, type Retention } from "./retention.js";
 import { formatTime } from "./time.js";
 
 export const formatVersion = 1;
@@ -25,6 +27,7 @@ export interface JournalDraft {
   title: string | null;
   actor: Identity | null;
   labels: Label[];
+  retention: Retention | null;
 }
 
 export interface Genesis extends JournalDraft {
@@ -36,7 +39,7 @@ export interface Genesis extends JournalDraft {
   writer: Identity;
 }
 
-const createMembers = ["journal_id", "kind", "title", "actor", "meta", "labels", "source"];
+const createMembers = ["journal_id", "kind", "title", "actor", "meta", "labels", "source", "retention"];
 
 export function normalizeCreateRequest(value: unknown): JournalDraft {
   const request = requireObject(value, "a create request", createMembers);
@@ -54,7 +57,12 @@ export function normalizeCreateRequest(value: unknown): JournalDraft {
     title: optionalText(request.title, "title", 255),
     actor: normalizeActor(request.actor),
     labels: normalizeLabels([...metaLabels, ...optionalList(request.labels, "labels")]),
+    retention: normalizeRetention(request.retention),
   };
+}
+
+export function createHashOf({ journal_id, kind, title, actor, labels, retention }: JournalDraft): string {
+  return sha256(canonicalDocument({ journal_id, kind, title, actor, labels, retention }));
 }
 
 export function buildGenesis(draft: JournalDraft, tenantId: string, writer: Identity, createdMs: number): Genesis {

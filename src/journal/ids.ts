@@ -9,10 +9,12 @@ const ulidTimeLength = 10;
 /** Names that the mount's root lists, so no journal can have them. */
 const rootFileNames = ["clone", "index", "err", "help"];
 
+export const systemJournalId = "_system";
+
 /** Keys that a mount makes up start with this. Only that mount could replay one, so they expire. */
 export const mountKeyPrefix = "mount:";
 
-export function newId(prefix: "jrn" | "app" | "req" | "key" | "tok"): string {
+export function newId(prefix: "jrn" | "app" | "req" | "key" | "tok" | "seal"): string {
   return `${prefix}_${nextUlid().toLowerCase()}`;
 }
 

@@ -2,6 +2,7 @@ import { appendValidPrefix, countThatFit } from "../journal/batching.js";
 import { type FramedRecord, RecordFramer } from "../journal/framing.js";
 import { newMountKey } from "../journal/ids.js";
 import { FileError } from "./file-error.js";
+import { HistoryReader } from "./history-reader.js";
 import type { FileNode, Handle, NodeStat, OpenMode, Place, Write } from "./node.js";
 import { RecordInput } from "./record-input.js";
 
@@ -33,11 +34,13 @@ class EntriesHandle implements Handle {
   /** The size at open. Later offsets mean nothing, since a stored line is longer than the one written. */
   readonly #protectedBytes: number;
   readonly #input: RecordInput;
+  readonly #reader: HistoryReader;
 
   constructor(place: Place, journalId: string, protectedBytes: number) {
     this.#place = place;
     this.#journalId = journalId;
     this.#protectedBytes = protectedBytes;
+    this.#reader = new HistoryReader(place.api, journalId);
     this.#input = new RecordInput(
       place,
       () => new RecordFramer(),
@@ -46,7 +49,7 @@ class EntriesHandle implements Handle {
   }
 
   read(offset: number, length: number): Promise<Buffer> {
-    return this.#place.api.readBytes(this.#journalId, offset, length);
+    return this.#reader.read(offset, length);
   }
 
   write(write: Write): Promise<void> {

@@ -1,4 +1,6 @@
+import { nextHead } from "../journal/follow-lines.js";
 import { EntriesFile } from "./entries-file.js";
+import { HistoryReader } from "./history-reader.js";
 import type { FileNode, Handle, NodeStat, Place } from "./node.js";
 
 /** The bytes of `entries`, whose end comes only when the journal is closed. */
@@ -19,13 +21,12 @@ export class FollowFile implements FileNode {
 
   async open(): Promise<Handle> {
     const { api } = this.#place;
-    let known = { seq: 0, size_bytes: 0, closed: false };
+    const reader = new HistoryReader(api, this.#journalId);
+    let known = await api.getHead(this.#journalId);
     return {
       read: async (offset, length, signal) => {
-        while (offset >= known.size_bytes && !known.closed) {
-          known = await api.waitForHead(this.#journalId, known.seq, signal);
-        }
-        return api.readBytes(this.#journalId, offset, length);
+        while (offset >= known.size_bytes && !known.closed) known = await nextHead(api, this.#journalId, known, signal);
+        return reader.read(offset, length);
       },
     };
   }

@@ -10,7 +10,12 @@ export class HeadFile extends SnapshotFile {
   }
 
   protected async snapshot(): Promise<Snapshot> {
-    const { seq, head_hash, closed, updated_at } = await this.place.api.getHead(this.#journalId);
-    return { text: `${JSON.stringify({ seq, head_hash, closed })}\n`, modifiedMs: Date.parse(updated_at) };
+    const { seq, head_hash, head_sealed, latest_seal_seq, closed, updated_at } = await this.place.api.getHead(
+      this.#journalId,
+    );
+    return {
+      text: `${JSON.stringify({ seq, head_hash, head_sealed, latest_seal_seq, closed })}\n`,
+      modifiedMs: Date.parse(updated_at),
+    };
   }
 }

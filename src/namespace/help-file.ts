@@ -30,11 +30,12 @@ ID/entries  Read: the entries, one JSON line each, exactly as they were hashed.
             is on disk. A bad record fails its write, and those before it are kept.
 ID/follow   Read: like entries, but waits for more until the journal is closed.
             ls does not show it.
-ID/head     Read: the last seq, its hash, and whether the journal is closed.
+ID/head     Read: the last seq, its hash, and whether it is sealed or closed.
+ID/seals    Read: the signatures on the chain, one JSON line each.
 ID/artifacts/SEQ/NAME
             Read: a file attached to an entry. A summary over 64 KiB is kept as "summary".
 ID/genesis  Read: the document whose hash begins the chain.
-ID/ctl      Read: the id. Write: close, label key=value, or unlabel key=value.
+ID/ctl      Read: the id. Write: seal, close, label key=value, or unlabel key=value.
 
 Nothing here can be overwritten, renamed or removed. To check a journal's chain:
 

@@ -8,6 +8,7 @@ interface Command {
 }
 
 const commands = new Map<string, Command>([
+  ["seal", { run: (api, id) => api.sealJournal(id) }],
   ["close", { run: (api, id) => api.closeJournal(id) }],
   ["label", { argument: "key=value", run: (api, id, text) => api.changeLabels(id, { add: [parseLabel(text)] }) }],
   ["unlabel", { argument: "key=value", run: (api, id, text) => api.changeLabels(id, { remove: [parseLabel(text)] }) }],

@@ -11,6 +11,7 @@ import { HeadFile } from "./head-file.js";
 import { HelpFile } from "./help-file.js";
 import { IndexFile } from "./index-file.js";
 import { NameTable } from "./name-table.js";
+import { SealsFile } from "./seals-file.js";
 
 /** Any other name in the root is a journal's. */
 export const rootNames: NameTable<[]> = new NameTable([
@@ -26,6 +27,7 @@ export const journalNames: NameTable<[journalId: string]> = new NameTable<[journ
   { name: "head", node: HeadFile },
   { name: "ctl", node: CtlFile },
   { name: "genesis", node: GenesisFile },
+  { name: "seals", node: SealsFile },
   { name: "artifacts", node: ArtifactsDirectory },
   { name: "follow", node: FollowFile, unlisted: true },
 ]);

@@ -25,6 +25,7 @@ export class AppendEngine {
   #queuedBytes = 0;
   #isScheduled = false;
   readonly #commits = new Set<Promise<void>>();
+  readonly #holds = new Set<Promise<void>>();
   /** Journals in a running commit. Their next requests wait, which keeps each journal's order. */
   readonly #busy = new Set<number>();
   /** Journals whose head another process moved last time. Guessing it again would waste a commit. */
@@ -46,11 +47,26 @@ export class AppendEngine {
     });
   }
 
+  /** Runs `work` while this process commits nothing to the journal. Other journals go on. */
+  async holding<Result>(journalKey: number, work: () => Promise<Result>): Promise<Result> {
+    while (this.#busy.has(journalKey)) await Promise.race([...this.#commits, ...this.#holds]);
+    this.#busy.add(journalKey);
+    const working = work();
+    const release = (): void => {
+      this.#busy.delete(journalKey);
+      this.#holds.delete(hold);
+      this.#schedule();
+    };
+    const hold: Promise<void> = working.then(release, release);
+    this.#holds.add(hold);
+    return working;
+  }
+
   /** Resolves when every request so far is answered. */
   async drain(): Promise<void> {
-    while (this.#queue.length > 0 || this.#commits.size > 0) {
+    while (this.#queue.length > 0 || this.#commits.size + this.#holds.size > 0) {
       this.#startCommits();
-      await Promise.all(this.#commits);
+      await Promise.all([...this.#commits, ...this.#holds]);
     }
   }
 
@@ -161,12 +177,14 @@ async function knownRequests(
   group: readonly QueuedAppend[],
   states: readonly JournalState[],
 ): Promise<KnownRequest[]> {
+  const present = states.filter((state) => state.absence === null);
+  if (present.length === 0) return [];
   const keys = group.map((append) => append.key);
   const known: KnownRequest[] = [];
   for (const request of await findRequests(
     session,
     keys,
-    states.map((state) => state.journal_key),
+    present.map((state) => state.journal_key),
   )) {
     const journal = states.find((state) => state.journal_key === request.journal_key) as JournalState;
     known.push({ ...request, head_hash: await readEntryHash(session, journal, request.last_seq) });

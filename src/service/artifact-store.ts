@@ -29,6 +29,8 @@ export interface UploadRules {
   /** Takes secrets out of text. */
   redactor?: Redactor | undefined;
   expectedHash?: string | undefined;
+  /** From the quota. */
+  isExempt?: boolean;
 }
 
 /** Artifacts' bytes. A blob is recorded as loose before it is written, and becomes an artifact only once it is durable. */
@@ -59,7 +61,9 @@ export class ArtifactStore {
     const findings = { isText: true, redacted: false };
     const hash = createHash("sha256");
     const arriving = { owner: `${tenantId} ${writer}`, bytes: 0 };
-    const roomBytes = this.#quotaBytes - minChargedBytes - (await waitingBytes(this.#database, tenantId, writer));
+    const roomBytes = rules.isExempt
+      ? Number.POSITIVE_INFINITY
+      : this.#quotaBytes - minChargedBytes - (await waitingBytes(this.#database, tenantId, writer));
     const checkQuota = (): void => this.#checkQuota(arriving.owner, roomBytes);
     async function* measured(): AsyncGenerator<Buffer> {
       for await (const chunk of redactStream(bytes instanceof Uint8Array ? [bytes] : bytes, rules.redactor, findings)) {

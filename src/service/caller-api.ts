@@ -16,21 +16,27 @@ import type {
   StoredArtifact,
 } from "../journal/api.js";
 import { findArtifactRef, normalizeArtifactHash } from "../journal/artifact.js";
-import { JournalError } from "../journal/errors.js";
+import { hasCode, JournalError } from "../journal/errors.js";
+import type { FeedAudit, FeedCursor, FeedPage, FeedQuery } from "../journal/feed.js";
 import { normalizeCreateRequest } from "../journal/genesis.js";
+import { systemJournalId } from "../journal/ids.js";
 import { maxReadBytes, tooLarge } from "../journal/limits.js";
+import type { Seal } from "../journal/seal.js";
 import type { SearchPage, SearchQuery } from "../journal/search.js";
 import { pageSize } from "../journal/search-filter.js";
 import type { VerifyOptions, VerifyResult } from "../journal/verdict.js";
 import { readArtifactSeqs } from "../store/artifact-rows.js";
 import { readByteRange, readLines } from "../store/entry-reads.js";
-import type { JournalName } from "../store/journal-rows.js";
-import { changeLabels, closeJournal } from "./control-entries.js";
+import type { JournalName, JournalRow } from "../store/journal-rows.js";
+import { readSeals } from "../store/seal-rows.js";
+import { changeLabels } from "./control-entries.js";
+import { auditFeedPage, baselineOf, readFeedPage } from "./feed.js";
 import { headOf } from "./heads.js";
 import type { ServiceParts } from "./journal-service.js";
-import { createJournal, describeJournal } from "./journals.js";
+import { createJournal, describeJournal, requireJournal } from "./journals.js";
 import { prepareAppend } from "./prepare-append.js";
 import { redactCreateRequest, redactLabelChange, redactQuery } from "./redact-requests.js";
+import { closeJournal, sealJournal } from "./sealing.js";
 import { search } from "./search.js";
 import { verifyJournal } from "./verify.js";
 
@@ -62,21 +68,29 @@ export class CallerApi implements JournalApi {
   }
 
   async waitForHead(journalId: string, afterSeq: number, signal?: AbortSignal): Promise<Head> {
-    return headOf(await this.#parts.heads.waitPast(this.#name(journalId), afterSeq, signal));
+    return headOf(await this.#parts.heads.waitToLeave(this.#name(journalId), afterSeq, signal));
   }
 
   async append(journalId: string, request: AppendRequest): Promise<AppendResult> {
     const { heads, engine, redactor, artifacts } = this.#parts;
     const { append, spills } = prepareAppend(request, this.#caller, redactor, (secret) => this.#fingerprint(secret));
-    const journalKey = await heads.keyOf(this.#name(journalId));
+    const name = this.#writableName(journalId);
+    const journalKey = await heads.keyOf(name);
     for (const spill of spills) await artifacts.upload(this.#caller, spill, {});
-    return engine.append({ ...append, journalKey });
+    try {
+      return await engine.append({ ...append, journalId, journalKey });
+    } catch (error) {
+      if (!hasCode(error, "not_found")) throw error;
+      // The journal was deleted, or the database was restored, since its key was looked up.
+      heads.forget();
+      return engine.append({ ...append, journalId, journalKey: await heads.keyOf(name) });
+    }
   }
 
   async closeJournal(journalId: string): Promise<Head> {
-    const { database, heads } = this.#parts;
-    const state = await closeJournal(database, await heads.keyOf(this.#name(journalId)), this.#caller.writer);
-    heads.publish(state);
+    const { journal_key: journalKey } = await this.#parts.heads.read(this.#writableName(journalId));
+    const state = await closeJournal(this.#parts, journalKey, this.#caller.writer);
+    this.#parts.heads.publish(state);
     return headOf(state);
   }
 
@@ -84,7 +98,7 @@ export class CallerApi implements JournalApi {
     const { database, heads } = this.#parts;
     const state = await changeLabels(
       database,
-      await heads.keyOf(this.#name(journalId)),
+      (await heads.read(this.#writableName(journalId))).journal_key,
       this.#caller.writer,
       redactLabelChange(this.#parts.redactor, change),
     );
@@ -136,6 +150,44 @@ export class CallerApi implements JournalApi {
 
   verify(journalId: string, options: VerifyOptions = {}): Promise<VerifyResult> {
     return verifyJournal(this.#parts, this.#name(journalId), options);
+  }
+
+  async sealJournal(journalId: string): Promise<Seal> {
+    return sealJournal(this.#parts, await this.#parts.heads.read(this.#name(journalId)));
+  }
+
+  async listSeals(journalId: string, fromSeq: number, limit: number): Promise<Seal[]> {
+    const { journal_key: journalKey } = await this.#parts.heads.read(this.#name(journalId));
+    return (await readSeals(this.#parts.database, journalKey, fromSeq, pageSize(limit))).map((row) =>
+      JSON.parse(row.line),
+    );
+  }
+
+  async *exportJournal(journalId: string): AsyncGenerator<Buffer> {
+    const { exportJournal } = await import("./export.js");
+    yield* exportJournal(this.#parts, await this.#journal(journalId));
+  }
+
+  async readChanges(journalId: string, query: FeedQuery): Promise<FeedPage> {
+    return readFeedPage(this.#parts.database, await this.#journal(journalId), query);
+  }
+
+  async auditChanges(journalId: string, query: FeedQuery): Promise<FeedAudit> {
+    return auditFeedPage(this.#parts.database, await this.#journal(journalId), query);
+  }
+
+  async activateChanges(journalId: string): Promise<FeedCursor> {
+    return baselineOf(await this.#journal(journalId));
+  }
+
+  #journal(journalId: string): Promise<JournalRow> {
+    return requireJournal(this.#parts.database, this.#name(journalId));
+  }
+
+  #writableName(journalId: string): JournalName {
+    if (journalId === systemJournalId)
+      throw new JournalError("forbidden", "only journalfs itself writes the system journal");
+    return this.#name(journalId);
   }
 
   /** Shows that two secrets are the same, within a tenant, and is no help in guessing one. */

@@ -1,7 +1,7 @@
 import {
   deleteUpload,
   dropArtifact,
-  isAttached,
+  isNeeded,
   lockArtifact,
   readLooseBlobs,
   readStaleUploads,
@@ -23,8 +23,7 @@ export async function collectUploads({ parts: { database }, dryRun, pause }: Swe
         const uploads = await readUploads(session, tenantId, hash);
         const expired = uploads.filter((upload) => upload.waiting_since !== null && upload.waiting_since <= untilMs);
         const isWanted =
-          uploads.some((upload) => (upload.waiting_since ?? 0) > untilMs) ||
-          (await isAttached(session, tenantId, hash));
+          uploads.some((upload) => (upload.waiting_since ?? 0) > untilMs) || (await isNeeded(session, tenantId, hash));
         await session.write(artifact && !isWanted ? dropArtifact(artifact) : expired.map(deleteUpload));
       });
     }

@@ -1,5 +1,5 @@
 import type { Identity, LabelChange } from "../journal/api.js";
-import { applyLabelDifference, closeType, controlDraft, labelType } from "../journal/control.js";
+import { applyLabelDifference, controlDraft, labelType } from "../journal/control.js";
 import { closedError } from "../journal/errors.js";
 import { requireObject } from "../journal/fields.js";
 import { checkLabelCount, normalizeLabels, withoutLabels } from "../journal/label.js";
@@ -9,21 +9,7 @@ import { type JournalState, lockState } from "../store/journal-rows.js";
 import { labelWrites, readLabels } from "../store/label-rows.js";
 import { ChainExtension } from "./chain-extension.js";
 
-// Each change is an entry and its effect in one transaction, so the chain explains the journal's state.
-
-export function closeJournal(database: Database, journalKey: number, writer: Identity): Promise<JournalState> {
-  return database.transaction(async (session) => {
-    const state = await lockState(session, journalKey);
-    if (state.closed_at !== null) return state;
-    const rows = new EntryRows();
-    const extension = new ChainExtension(state, rows);
-    extension.add([controlDraft(closeType, null)], writer, "server_observed");
-    extension.next.closed_at = extension.observedMs;
-    await session.write([extension.headWrite(), ...rows.inserts()]);
-    return extension.next;
-  });
-}
-
+/** The change and its entry are one transaction, so the chain explains the labels. */
 export function changeLabels(
   database: Database,
   journalKey: number,

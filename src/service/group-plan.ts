@@ -1,5 +1,5 @@
 import type { AppendResult } from "../journal/api.js";
-import { closedError, JournalError, quote } from "../journal/errors.js";
+import { closedError, JournalError, notFoundError, quote } from "../journal/errors.js";
 import type { Write } from "../store/database.js";
 import { EntryRows } from "../store/entry-rows.js";
 import type { JournalState } from "../store/journal-rows.js";
@@ -10,6 +10,8 @@ import { ChainExtension } from "./chain-extension.js";
 import type { PreparedAppend } from "./prepare-append.js";
 
 export interface QueuedAppend extends PreparedAppend {
+  journalId: string;
+  /** As it was when this process looked it up. After a restore it may be another journal's, or nobody's. */
   journalKey: number;
 }
 
@@ -39,8 +41,16 @@ export function planGroup(
   const otherWrites: Write[] = [];
 
   const outcomes = group.map((append) => {
-    const extension = extensions.get(append.journalKey) as ChainExtension;
-    const journal = extension.next;
+    const extension = extensions.get(append.journalKey);
+    const journal = extension?.next;
+    if (
+      !extension ||
+      journal?.journal_id !== append.journalId ||
+      journal.tenant_id !== append.caller.tenantId ||
+      journal.absence
+    ) {
+      return notFoundError(append.journalId);
+    }
     const name = `${append.journalKey} ${append.key}`;
     // A replay is answered first: its entries were accepted before any close.
     const earlier = requests.get(name);

@@ -1,16 +1,15 @@
 import type { Head } from "../journal/api.js";
-import { notFoundError } from "../journal/errors.js";
 import { isJournalId } from "../journal/ids.js";
 import { formatTime } from "../journal/time.js";
 import type { Reader } from "../store/database.js";
-import { findState, findStates, type JournalName, type JournalState } from "../store/journal-rows.js";
+import { findState, findStates, type JournalName, type JournalState, requirePresent } from "../store/journal-rows.js";
 
 const maxRememberedJournals = 10_000;
 /** How often followers look for commits by other processes. */
 const pollIntervalMs = 15;
 
 interface Waiter {
-  afterSeq: number;
+  seq: number;
   settle(outcome: JournalState | Error): void;
 }
 
@@ -28,8 +27,10 @@ export class Heads {
 
   /** Asks the store. */
   async read(name: JournalName): Promise<JournalState> {
-    const state = isJournalId(name.journalId) ? await findState(this.#reader, name) : undefined;
-    if (!state) throw notFoundError(name.journalId);
+    const state = requirePresent(
+      isJournalId(name.journalId) ? await findState(this.#reader, name) : undefined,
+      name.journalId,
+    );
     // A read that overlapped a commit may be the older of the two, so it never replaces what is known.
     if (!this.#byKey.has(state.journal_key)) this.#remember(state);
     return state;
@@ -44,21 +45,26 @@ export class Heads {
     return this.#byKey.get(journalKey);
   }
 
+  forget(): void {
+    this.#byKey.clear();
+    this.#keysByName.clear();
+  }
+
   /** Announces a commit. */
   publish(state: JournalState): void {
     this.#remember(state);
     this.#wake(state);
   }
 
-  async waitPast(name: JournalName, afterSeq: number, signal?: AbortSignal): Promise<JournalState> {
+  async waitToLeave(name: JournalName, seq: number, signal?: AbortSignal): Promise<JournalState> {
     const state = await this.read(name);
     signal?.throwIfAborted();
-    if (isPast(state, afterSeq)) return state;
+    if (hasLeft(state, seq)) return state;
     return new Promise((resolve, reject) => {
       const waiters = this.#waiters.get(state.journal_key) ?? new Set();
       const abort = (): void => waiter.settle(signal?.reason);
       const waiter: Waiter = {
-        afterSeq,
+        seq,
         settle: (outcome) => {
           signal?.removeEventListener("abort", abort);
           waiters.delete(waiter);
@@ -93,30 +99,29 @@ export class Heads {
 
   #wake(state: JournalState): void {
     for (const waiter of this.#waiters.get(state.journal_key) ?? []) {
-      if (isPast(state, waiter.afterSeq)) waiter.settle(state);
+      if (hasLeft(state, waiter.seq)) waiter.settle(state);
     }
   }
 
   #remember(state: JournalState): void {
     if (!this.#byKey.has(state.journal_key)) {
-      if (this.#byKey.size >= maxRememberedJournals) {
-        this.#byKey.clear();
-        this.#keysByName.clear();
-      }
+      if (this.#byKey.size >= maxRememberedJournals) this.forget();
       this.#keysByName.set(`${state.tenant_id}/${state.journal_id}`, state.journal_key);
     }
     this.#byKey.set(state.journal_key, state);
   }
 }
 
-function isPast(state: JournalState, afterSeq: number): boolean {
-  return state.head_seq > afterSeq || state.closed_at !== null;
+function hasLeft(state: JournalState, seq: number): boolean {
+  return state.head_seq !== seq || state.closed_at !== null;
 }
 
 export function headOf(state: JournalState): Head {
   return {
     seq: state.head_seq,
     head_hash: state.head_hash,
+    head_sealed: state.sealed_seq === state.head_seq,
+    latest_seal_seq: state.sealed_seq,
     closed: state.closed_at !== null,
     size_bytes: state.size_bytes,
     created_at: formatTime(state.created_at),

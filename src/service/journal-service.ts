@@ -11,14 +11,17 @@ import { openDatabase } from "../store/open-database.js";
 import { AppendEngine } from "./append-engine.js";
 import { ArtifactStore, defaultArtifactQuotaBytes } from "./artifact-store.js";
 import { CallerApi } from "./caller-api.js";
-import { collectGarbage } from "./gc.js";
 import { Heads } from "./heads.js";
 import { Keyring } from "./keyring.js";
 import { loadRedactor, type RedactionSettings } from "./load-redactor.js";
+import { autoSealAfterMs, sealDueJournals } from "./sealing.js";
+import { type ExternalSigner, Signer } from "./signer.js";
+import { SystemJournal } from "./system-journal.js";
 import { Tokens } from "./tokens.js";
 import { type DaemonLog, Upkeep } from "./upkeep.js";
 
 const keyRefreshMs = 5000;
+const sealCheckMs = 5000;
 const gcIntervalMs = 3_600_000;
 
 export interface ServiceSettings extends RedactionSettings {
@@ -32,6 +35,11 @@ export interface ServiceSettings extends RedactionSettings {
   artifacts?: string | undefined;
   /** How much each writer may have uploaded and not yet attached. */
   artifactQuotaBytes?: number | undefined;
+  signer?: ExternalSigner | undefined;
+  /** Where retention puts archives. */
+  archiveFolder?: string | undefined;
+  keyWindowMs?: number | undefined;
+  sealAfterMs?: number | undefined;
   /** Given by a daemon, which needs its keys at once and does the upkeep. */
   daemonLog?: DaemonLog | undefined;
 }
@@ -44,6 +52,9 @@ export interface ServiceParts {
   engine: AppendEngine;
   redactor: Redactor;
   artifacts: ArtifactStore;
+  signer: Signer;
+  system: SystemJournal;
+  archiveFolder: string;
 }
 
 export class JournalService {
@@ -54,10 +65,18 @@ export class JournalService {
 
   private constructor(parts: ServiceParts, settings: ServiceSettings) {
     this.parts = parts;
-    this.tokens = new Tokens(parts.database);
+    this.tokens = new Tokens(parts.database, parts.system);
     this.#upkeep = settings.daemonLog && new Upkeep(settings.daemonLog);
     this.#upkeep?.every(keyRefreshMs, "looking for new keys", () => parts.keyring.refresh());
-    this.#upkeep?.every(gcIntervalMs, "collecting garbage", (signal) => collectGarbage(parts, { signal }));
+    const { sealAfterMs = autoSealAfterMs, keyWindowMs } = settings;
+    this.#upkeep?.every(Math.min(sealCheckMs, sealAfterMs), "sealing", (signal) =>
+      sealDueJournals(parts, sealAfterMs, signal),
+    );
+    this.#upkeep?.every(gcIntervalMs, "collecting garbage", async (signal) => {
+      const { collectGarbage } = await import("./gc.js");
+      const { failures } = await collectGarbage(parts, { signal, keyWindowMs });
+      if (failures.length > 0) throw new Error(failures.join("; "));
+    });
   }
 
   static async open(settings: ServiceSettings): Promise<JournalService> {
@@ -76,8 +95,11 @@ export class JournalService {
         settings.artifactQuotaBytes ?? defaultArtifactQuotaBytes,
       );
       const engine = new AppendEngine(database, heads);
+      const core = { database, heads, engine, redactor: await loadRedactor(settings) };
+      const archiveFolder = settings.archiveFolder ?? join(settings.home, "archives");
+      const signer = new Signer(keyring, settings.signer);
       return new JournalService(
-        { database, keyring, heads, engine, artifacts, redactor: await loadRedactor(settings) },
+        { ...core, keyring, artifacts, signer, system: new SystemJournal(core), archiveFolder },
         settings,
       );
     } catch (error) {
@@ -96,9 +118,15 @@ export class JournalService {
     return api;
   }
 
-  async authenticate(secret: string | undefined): Promise<{ api: JournalApi; grant: Grant }> {
+  async authenticate(
+    secret: string | undefined,
+  ): Promise<{ api: JournalApi; grant: Grant; onDenied(summary: Record<string, unknown>): void }> {
     const caller = await this.tokens.authenticate(secret);
-    return { api: this.as(caller), grant: caller.grant };
+    return {
+      api: this.as(caller),
+      grant: caller.grant,
+      onDenied: (summary) => this.parts.system.recordDenial(caller, summary),
+    };
   }
 
   /** Rejects unless the store answers now. */
@@ -109,6 +137,7 @@ export class JournalService {
   /** Finishes the commits that are waiting first. */
   async close(): Promise<void> {
     await this.#upkeep?.stop();
+    await this.parts.system.drain();
     await this.parts.engine.drain();
     this.parts.heads.failWaiters(new JournalError("unavailable", "the daemon is stopping"));
     await this.parts.database.driver.close();

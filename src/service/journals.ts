@@ -1,12 +1,19 @@
 import type { CreatedJournal, Identity, Journal, Label } from "../journal/api.js";
-import { JournalError, notFoundError } from "../journal/errors.js";
-import { buildGenesis, type JournalDraft } from "../journal/genesis.js";
+import type { ChainOrigin } from "../journal/chain-verifier.js";
+import { JournalError } from "../journal/errors.js";
+import { buildGenesis, createHashOf, type JournalDraft } from "../journal/genesis.js";
 import { canonicalDocument, sha256 } from "../journal/hashing.js";
 import { isJournalId } from "../journal/ids.js";
 import { labelsToMeta } from "../journal/label.js";
 import { formatTime } from "../journal/time.js";
 import type { Database, Reader, Session } from "../store/database.js";
-import { findJournal, insertJournal, type JournalName, type JournalRow } from "../store/journal-rows.js";
+import {
+  findJournal,
+  insertJournal,
+  type JournalName,
+  type JournalRow,
+  requirePresent,
+} from "../store/journal-rows.js";
 import { labelWrites, readLabels } from "../store/label-rows.js";
 import { journalActor } from "./chain-extension.js";
 
@@ -17,7 +24,7 @@ export async function createJournal(
   draft: JournalDraft,
 ): Promise<CreatedJournal> {
   const name = { tenantId, journalId: draft.journal_id };
-  const createHash = sha256(canonicalDocument(draft));
+  const createHash = createHashOf(draft);
   const genesis = buildGenesis(draft, tenantId, writer, Date.now());
   const genesisBytes = Buffer.from(canonicalDocument(genesis));
   const genesisHash = sha256(genesisBytes);
@@ -31,7 +38,9 @@ export async function createJournal(
     return { row, idempotent: false };
   };
   const { row, idempotent } = await database.transactionAfterRace(findOrInsert);
-  if (row.create_hash !== createHash) {
+  if (row.deleted_at !== null)
+    throw new JournalError("conflict", `journal ${draft.journal_id} was deleted, and its id cannot be used again`);
+  if (row.create_hash !== createHash || row.absence) {
     throw new JournalError("conflict", `journal ${draft.journal_id} exists already, with other metadata`);
   }
   // The caller's own labels: one who may only create must not learn of later ones.
@@ -39,9 +48,11 @@ export async function createJournal(
 }
 
 export async function requireJournal(reader: Reader, name: JournalName): Promise<JournalRow> {
-  const row = isJournalId(name.journalId) ? await findJournal(reader, name) : undefined;
-  if (!row) throw notFoundError(name.journalId);
-  return row;
+  return requirePresent(isJournalId(name.journalId) ? await findJournal(reader, name) : undefined, name.journalId);
+}
+
+export function chainOriginOf(row: JournalRow): ChainOrigin {
+  return { tenantId: row.tenant_id, journalId: row.journal_id, genesis: row.genesis, genesisHash: row.genesis_hash };
 }
 
 export async function describeJournal(reader: Reader, name: JournalName): Promise<Journal> {
@@ -58,6 +69,7 @@ function journalOf(row: JournalRow, labels: Label[]): Journal {
     actor: journalActor(row),
     labels,
     meta: labelsToMeta(labels),
+    retention: JSON.parse(row.retention ?? "null"),
     created_at: formatTime(row.created_at),
     closed_at: row.closed_at === null ? null : formatTime(row.closed_at),
     genesis_hash: row.genesis_hash,

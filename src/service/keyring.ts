@@ -9,7 +9,7 @@ import { formatTime } from "../journal/time.js";
 import type { Database } from "../store/database.js";
 import { insertKeyRow, type KeyRow, readKeyRows } from "../store/key-rows.js";
 
-export const keyPurposes = ["cursor", "fingerprint", "artifact"] as const;
+export const keyPurposes = ["seal", "cursor", "fingerprint", "artifact"] as const;
 export type KeyPurpose = (typeof keyPurposes)[number];
 
 export interface Key {

@@ -28,7 +28,7 @@ export function prepareAppend(
   request: AppendRequest,
   caller: Caller,
   redactor: Redactor,
-  fingerprint: Fingerprinter,
+  fingerprint?: Fingerprinter,
 ): { append: PreparedAppend; spills: Buffer[] } {
   const key = request.idempotencyKey;
   checkIdempotencyKey(key);

@@ -12,9 +12,10 @@ import { type LabelRow, labelRow } from "../store/label-rows.js";
 /** Works out what the derived rows should be from verified entries, and keeps the first difference. */
 export class ProjectionCheck {
   damage: Damage | undefined;
+  labels: Label[];
   readonly #journal: JournalRow;
+  readonly #genesis: Genesis;
   #rows = new EntryRows();
-  #labels: Label[];
   #labelsSeq = 0;
   #sizeBytes = 0;
   #updatedAt: string;
@@ -22,18 +23,29 @@ export class ProjectionCheck {
 
   constructor(journal: JournalRow, genesis: Genesis) {
     this.#journal = journal;
-    this.#labels = genesis.labels;
+    this.#genesis = genesis;
+    this.labels = genesis.labels;
     this.#updatedAt = genesis.created_at;
     this.#compareColumns(genesisColumns(genesis), 0);
   }
 
-  addEntry(entry: Entry, line: Buffer): void {
-    if (this.damage) return;
+  /** The journal's derived columns after the entries so far. */
+  get columns() {
+    return {
+      ...genesisColumns(this.#genesis),
+      size_bytes: this.#sizeBytes,
+      updated_at: Date.parse(this.#updatedAt),
+      closed_at: this.#closedAt,
+    };
+  }
+
+  /** The rows get the line itself only `withLine`. */
+  addEntry(entry: Entry, line: Buffer, withLine = false): void {
     this.#sizeBytes += line.length;
     this.#updatedAt = entry.observed_at;
     try {
-      this.#rows.add(this.#journal, indexedFieldsOf(entry), "", this.#sizeBytes);
-      this.#labels = labelsAfter(this.#labels, entry);
+      this.#rows.add(this.#journal, indexedFieldsOf(entry), withLine ? line.toString() : "", this.#sizeBytes);
+      this.labels = labelsAfter(this.labels, entry);
     } catch {
       this.report(entry.seq, `entry ${entry.seq} lacks members that every entry has`);
     }
@@ -41,25 +53,28 @@ export class ProjectionCheck {
     if (entry.type === closeType) this.#closedAt = Date.parse(entry.observed_at);
   }
 
-  /** After the entries of `page` were added. */
-  endPage(page: AuditPage): void {
-    const mismatch = this.damage ? undefined : firstMismatch(page, this.#rows);
-    if (mismatch) this.report(mismatch.seq, `the ${mismatch.what} of entry ${mismatch.seq} differ from the entry`);
+  /** The rows of the entries added since the last call. */
+  takeRows(): EntryRows {
+    const rows = this.#rows;
     this.#rows = new EntryRows();
+    return rows;
+  }
+
+  /** After the entries of `page` were added. Gives the right rows if the stored ones differ. */
+  endPage(page: AuditPage): EntryRows | undefined {
+    const rows = this.takeRows();
+    const mismatch = firstMismatch(page, rows);
+    if (mismatch) this.report(mismatch.seq, `the ${mismatch.what} of entry ${mismatch.seq} differ from the entry`);
+    return mismatch && rows;
   }
 
   /** After the last entry. */
   end(storedLabels: readonly LabelRow[]): void {
     const byHash = (rows: readonly LabelRow[]) => new Map(rows.map((row) => [row.label_hash, { ...row }]));
-    if (!isDeepStrictEqual(byHash(storedLabels), byHash(this.#labels.map((label) => labelRow(this.#journal, label))))) {
+    if (!isDeepStrictEqual(byHash(storedLabels), byHash(this.labels.map((label) => labelRow(this.#journal, label))))) {
       this.report(this.#labelsSeq, "the label rows differ from the labels that the chain records");
     }
-    const expected = {
-      size_bytes: this.#sizeBytes,
-      updated_at: Date.parse(this.#updatedAt),
-      closed_at: this.#closedAt,
-    };
-    this.#compareColumns(expected, this.#journal.head_seq);
+    this.#compareColumns(this.columns, this.#journal.head_seq);
   }
 
   report(seq: number, message: string): void {

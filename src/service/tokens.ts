@@ -8,6 +8,7 @@ import { tooLarge } from "../journal/limits.js";
 import { formatTime } from "../journal/time.js";
 import type { Database } from "../store/database.js";
 import { findToken, insertToken, readTokens, revokeToken, type TokenRow } from "../store/token-rows.js";
+import type { SystemJournal } from "./system-journal.js";
 
 /** So a revocation takes hold on every daemon within a second. */
 const cacheLifeMs = 500;
@@ -40,7 +41,10 @@ export class Tokens {
     { readAtMs: number; token: Promise<{ row: TokenRow; caller: Caller } | undefined> }
   >();
 
-  constructor(database: Database) {
+  readonly #system: SystemJournal;
+
+  constructor(database: Database, system: SystemJournal) {
+    this.#system = system;
     this.#database = database;
   }
 
@@ -64,6 +68,14 @@ export class Tokens {
     await this.#database.transaction(
       async (session) => (await findToken(session, row.secret_hash)) ?? session.run(insertToken(row)),
     );
+    // Nobody holds the secret until this is recorded.
+    await this.#system.record(tenantId, "token.created", {
+      token_id: row.token_id,
+      name: row.name,
+      permissions: grant.permissions,
+      journals: grant.journalIds,
+      ttl_ms: ttlMs,
+    });
     return { id: row.token_id, secret };
   }
 
@@ -91,6 +103,7 @@ export class Tokens {
     );
     if (matched === 0) throw new JournalError("not_found", `tenant ${tenantId} has no token ${tokenId}`);
     this.#cache.clear();
+    await this.#system.record(tenantId, "token.revoked", { token_id: tokenId });
   }
 
   async authenticate(secret: string | undefined): Promise<Caller> {
@@ -98,6 +111,7 @@ export class Tokens {
     const token = secretPattern.test(secret) ? await this.#lookUp(sha256(secret)) : undefined;
     const state = token ? stateOf(token.row) : "unknown";
     if (token && state === "active") return token.caller;
+    if (token) this.#system.recordDenial(token.caller, { reason: `the token is ${state}` });
     throw new JournalError("unauthenticated", `the token is ${state}`);
   }
 

@@ -1,50 +1,76 @@
 import { setImmediate as yieldToLoop } from "node:timers/promises";
 import { ChainVerifier, DamageFound } from "../journal/chain-verifier.js";
+import { closeType } from "../journal/control.js";
 import { splitLines } from "../journal/entry-line.js";
-import { type Damage, defaultScopes, type VerifyOptions, type VerifyResult } from "../journal/verdict.js";
+import { JournalError } from "../journal/errors.js";
+import { EvidenceCheck } from "../journal/evidence-check.js";
+import { formatSeal } from "../journal/seal.js";
+import { type Damage, defaultScopes, type VerifyOptions, type VerifyResult, verdictOf } from "../journal/verdict.js";
 import { findStrayRow, readAuditPages } from "../store/audit-reads.js";
-import type { Session } from "../store/database.js";
-import { type JournalName, lockState } from "../store/journal-rows.js";
+import type { Reader, Session } from "../store/database.js";
+import { readEntryHash } from "../store/entry-reads.js";
+import { type JournalName, type JournalRow, lockState } from "../store/journal-rows.js";
 import { selectLabelRows } from "../store/label-rows.js";
+import { eachSealPage, findNewestSeal } from "../store/seal-rows.js";
 import { findArtifactDamage } from "./artifact-check.js";
 import type { ServiceParts } from "./journal-service.js";
-import { requireJournal } from "./journals.js";
+import { chainOriginOf, requireJournal } from "./journals.js";
 import { ProjectionCheck } from "./projection-check.js";
 
 /** Checks a journal up to the head that it has now, a page at a time, so appends go on meanwhile. */
 export async function verifyJournal(
-  { database, artifacts }: ServiceParts,
+  parts: ServiceParts,
   name: JournalName,
   options: VerifyOptions,
 ): Promise<VerifyResult> {
-  const scopes = options.scopes ?? defaultScopes;
-  const { journal, labelRows, strayEntry, strayProjection } = await database.transaction((session) =>
+  const { database } = parts;
+  const { scopes = defaultScopes, mode = "full", signal } = options;
+  if (mode !== "full" && options.against !== undefined)
+    throw new JournalError("bad_request", "verifying against something needs the full mode");
+  const { journal, labelRows, lastSealSeq, strayEntry, strayProjection } = await database.transaction((session) =>
     snapshot(session, name),
   );
-  const chain = new ChainVerifier({ ...name, genesis: journal.genesis, genesisHash: journal.genesis_hash });
+  const origin = chainOriginOf(journal);
+  const keys = lastSealSeq === undefined && options.against === undefined ? [] : await parts.signer.trustedKeys();
+  const against = options.against === undefined ? undefined : new EvidenceCheck(origin, keys).addKept(options.against);
+  const seals =
+    mode === "from_seal" || (mode === "full" && scopes.includes("seals")) ? new EvidenceCheck(origin, keys) : undefined;
+  if (seals) await loadSeals(database, journal, lastSealSeq, seals);
+  const artifacts: { damage?: Damage | undefined } | undefined = scopes.includes("artifacts") ? {} : undefined;
+
+  const chain = new ChainVerifier(origin, [seals, against]);
   let projection: ProjectionCheck | undefined;
   let chainDamage: Damage | undefined;
-  let artifactDamage: Damage | undefined;
-  const checksArtifacts = scopes.includes("artifacts");
+  let afterSeq = 0;
   try {
     const genesis = chain.checkGenesis();
-    if (scopes.includes("projection")) projection = new ProjectionCheck(journal, genesis);
-    const range = { journalKey: journal.journal_key, afterSeq: 0, lastSeq: journal.head_seq };
-    for await (const page of readAuditPages(database, range)) {
+    if (mode === "full" && scopes.includes("projection")) projection = new ProjectionCheck(journal, genesis);
+    // The shorter modes still read the entry that they start from.
+    if (mode !== "full")
+      afterSeq = Math.max(0, Math.min(journal.head_seq, seals ? (seals.newestSeal?.seq ?? 0) : journal.head_seq) - 1);
+    if (afterSeq > 0) chain.resumeAt(afterSeq, await readEntryHash(database, journal, afterSeq));
+    let lastType = "";
+    for await (const page of readAuditPages(database, {
+      journalKey: journal.journal_key,
+      afterSeq,
+      lastSeq: journal.head_seq,
+    })) {
       // Lets appends in, and the request for the next page out.
       await yieldToLoop();
+      signal?.throwIfAborted();
       for (const line of splitLines(page.lines)) {
         const entry = chain.checkLine(line);
+        lastType = entry.type;
         projection?.addEntry(entry, line);
-        if (checksArtifacts && entry.artifact_refs?.length)
-          artifactDamage ??= await findArtifactDamage(artifacts, entry, options.signal);
+        if (artifacts && entry.artifact_refs?.length)
+          artifacts.damage ??= await findArtifactDamage(parts.artifacts, entry, signal);
       }
       projection?.endPage(page);
-      options.signal?.throwIfAborted();
     }
     chain.checkEnd(journal.head_seq, journal.head_hash);
     if (strayEntry !== undefined)
       throw new DamageFound("modified", strayEntry, `an entry is stored at ${strayEntry}, outside the chain`);
+    seals?.checkClose(lastType === closeType, chain.seq);
     projection?.end(labelRows);
     if (strayProjection !== undefined)
       projection?.report(
@@ -54,32 +80,48 @@ export async function verifyJournal(
   } catch (error) {
     if (!(error instanceof DamageFound)) throw error;
     chainDamage = error.damage;
+    // A journal that was deleted meanwhile is gone, not damaged.
+    await requireJournal(database, name);
   }
-
-  const problems = [chainDamage, projection?.damage, artifactDamage].filter((damage) => damage !== undefined);
-  return {
-    ok: problems.length === 0,
-    journal_id: name.journalId,
-    entries: chain.seq,
-    head_hash: chain.headHash,
-    hash_chain_ok: !chainDamage,
-    // Past a break in the chain there is nothing to compare the projections with.
-    ...(projection && (projection.damage || !chainDamage) && { projection_ok: !projection.damage }),
-    ...(checksArtifacts && (artifactDamage || !chainDamage) && { artifact_bytes_available: !artifactDamage }),
-    ...(problems.length > 0 && { problems }),
-  };
+  const result = verdictOf({ journalId: name.journalId, chain, chainDamage, projection, seals, against, artifacts });
+  return mode === "full" ? result : { ...result, checked_after: afterSeq };
 }
 
-/** What appends change, read under their lock. Entries up to this head never change. */
+async function loadSeals(
+  reader: Reader,
+  journal: JournalRow,
+  lastSeq: number | undefined,
+  check: EvidenceCheck,
+): Promise<void> {
+  for await (const rows of lastSeq === undefined ? [] : eachSealPage(reader, journal.journal_key, lastSeq)) {
+    for (const { seq, line } of rows) {
+      const seal = check.addSeal(line);
+      if (seal && (seal.seq !== seq || formatSeal(seal) !== line))
+        check.report("modified", seq, `the seal stored at ${seq} was moved or respelled`);
+    }
+    await yieldToLoop();
+  }
+  if (journal.sealed_seq !== (lastSeq ?? null) && (lastSeq ?? 0) <= journal.head_seq) {
+    check.report(
+      "missing",
+      journal.sealed_seq ?? 0,
+      `the newest seal is recorded at ${journal.sealed_seq}, but is not the newest that is stored`,
+    );
+  }
+}
+
+/** What appends and seals change, read under their lock. Entries up to this head never change. */
 async function snapshot(session: Session, name: JournalName) {
   const row = await requireJournal(session, name);
   const journal = { ...row, ...(await lockState(session, row.journal_key)) };
+  const { journal_key: journalKey, head_seq: headSeq } = journal;
   return {
     journal,
-    labelRows: await session.all(selectLabelRows({ journalKey: journal.journal_key })),
-    strayEntry: await findStrayRow(session, "journal_entries", journal.journal_key, journal.head_seq),
+    labelRows: await session.all(selectLabelRows({ journalKey })),
+    lastSealSeq: (await findNewestSeal(session, journalKey))?.seq,
+    strayEntry: await findStrayRow(session, "journal_entries", journalKey, headSeq),
     strayProjection:
-      (await findStrayRow(session, "journal_entry_subjects", journal.journal_key, journal.head_seq)) ??
-      (await findStrayRow(session, "journal_entry_artifacts", journal.journal_key, journal.head_seq)),
+      (await findStrayRow(session, "journal_entry_subjects", journalKey, headSeq)) ??
+      (await findStrayRow(session, "journal_entry_artifacts", journalKey, headSeq)),
   };
 }

@@ -1,4 +1,5 @@
 import { sql } from "kysely";
+import { spillName } from "../journal/artifact.js";
 import { first, type Reader, type Session } from "./database.js";
 import { compile, type Query, tables } from "./query.js";
 import type { Schema } from "./schema.js";
@@ -81,13 +82,14 @@ export function readStaleUploads(reader: Reader, untilMs: number, offset: number
 }
 
 /** The tenant's journals that attach the artifact. */
-export function attachingJournals(tenantId: string, hash: string) {
+function attachingJournals(tenantId: string, hash: string) {
   return tables
     .selectFrom("journal_entry_artifacts as a")
     .innerJoin("journals as j", "j.journal_key", "a.journal_key")
     .select("j.journal_key")
     .where("a.artifact_hash", "=", hash)
-    .where("j.tenant_id", "=", tenantId);
+    .where("j.tenant_id", "=", tenantId)
+    .where("j.deleted_at", "is", null);
 }
 
 export async function isAttached(
@@ -98,6 +100,14 @@ export async function isAttached(
 ): Promise<boolean> {
   const all = attachingJournals(tenantId, hash).limit(1);
   return (await first(reader, compile(journalIds ? all.where("j.journal_id", "in", journalIds) : all))) !== undefined;
+}
+
+/** A spilled summary lives as long as its entry, whatever the policy on artifacts. */
+export async function isNeeded(reader: Reader, tenantId: string, hash: string): Promise<boolean> {
+  const needing = attachingJournals(tenantId, hash).where((where) =>
+    where.or([where("j.artifacts", "is", null), where("a.name", "=", spillName)]),
+  );
+  return (await first(reader, compile(needing.limit(1)))) !== undefined;
 }
 
 export async function readArtifactSeqs(

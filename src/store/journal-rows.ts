@@ -1,5 +1,7 @@
 import { type Selectable, sql } from "kysely";
+import { JournalError, notFoundError } from "../journal/errors.js";
 import type { Genesis } from "../journal/genesis.js";
+import type { Retention } from "../journal/retention.js";
 import { first, type Reader, type Session } from "./database.js";
 import { compile, precompile, type Query, tables } from "./query.js";
 import type { Schema } from "./schema.js";
@@ -21,6 +23,8 @@ const stateColumns = [
   "created_at",
   "updated_at",
   "closed_at",
+  "sealed_seq",
+  "absence",
   "actor_type",
   "actor_id",
 ] as const;
@@ -66,7 +70,24 @@ export function genesisColumns(genesis: Genesis) {
     title: genesis.title,
     actor_type: genesis.actor?.type ?? null,
     actor_id: genesis.actor?.id ?? null,
+    retention: genesis.retention && JSON.stringify(genesis.retention),
   };
+}
+
+/** From the genesis document, since a column could have been changed to make a journal go early. */
+export function retentionOf(journal: JournalRow): Retention | null {
+  return (JSON.parse(journal.genesis.toString()) as Genesis).retention;
+}
+
+export function updateJournal(journalKey: number, columns: Partial<JournalRow>): Query {
+  return compile(tables.updateTable("journals").set(columns).where("journal_key", "=", journalKey));
+}
+
+/** Throws unless the journal is there for callers to use. */
+export function requirePresent<Row extends JournalState>(row: Row | undefined, journalId: string): Row {
+  if (!row || row.absence === "importing") throw notFoundError(journalId);
+  if (row.absence !== null) throw new JournalError("gone", `journal ${journalId} was deleted`);
+  return row;
 }
 
 export interface NewJournal {
@@ -76,11 +97,15 @@ export interface NewJournal {
   createHash: string;
 }
 
-export function insertJournal({ genesis, genesisBytes, genesisHash, createHash }: NewJournal): Query {
+export function insertJournal(
+  { genesis, genesisBytes, genesisHash, createHash }: NewJournal,
+  absence: JournalRow["absence"] = null,
+): Query {
   const derived = genesisColumns(genesis);
   return compile(
     tables.insertInto("journals").values({
       ...derived,
+      absence,
       tenant_id: genesis.tenant_id,
       journal_id: genesis.journal_id,
       head_seq: 0,
@@ -108,6 +133,7 @@ export const advanceHead = precompile((next: JournalState & { expected_hash: str
       size_bytes: next.size_bytes,
       updated_at: next.updated_at,
       closed_at: next.closed_at,
+      unsealed_since: sql<number>`coalesce(unsealed_since, ${next.updated_at})`,
     })
     .where("journal_key", "=", next.journal_key),
 );

@@ -183,7 +183,7 @@ function literal(value: unknown): string {
     : escapeValue(value as string);
 }
 
-const conflictErrors = [1048, 1062];
+const conflictErrors = [1048, 1062, 1452];
 const fullErrors = [1021, 1114];
 /** Lock waits, deadlocks, shutdown, failover, too many connections, commit errors, and TiDB's own passing faults. */
 const passingErrors = [

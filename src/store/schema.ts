@@ -19,6 +19,13 @@ export interface Schema {
     created_at: number;
     updated_at: number;
     closed_at: number | null;
+    sealed_seq: number | null;
+    unsealed_since: number | null;
+    absence: "importing" | "deleting" | "deleted" | null;
+    deleted_at: number | null;
+    retention: string | null;
+    archived_at: number | null;
+    artifacts: "released" | "dropped" | null;
     kind: string;
     title: string | null;
     actor_type: string | null;
@@ -85,6 +92,7 @@ export interface Schema {
   };
   journal_loose_blobs: { blob_id: string; storage_type: StorageType; started_at: number };
   journal_blob_parts: { blob_id: string; part: number; bytes: Buffer };
+  journal_seals: { journal_key: number; seq: number; line: string };
   journal_tokens: {
     secret_hash: string;
     token_id: string;

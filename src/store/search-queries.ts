@@ -1,7 +1,7 @@
 import { type RawBuilder, sql } from "kysely";
 import type { Source } from "../journal/api.js";
 import { jsonString } from "../journal/canonical-json.js";
-import { observedMsOf } from "../journal/ids.js";
+import { observedMsOf, systemJournalId } from "../journal/ids.js";
 import type { SearchFilter } from "../journal/search-filter.js";
 import type { Dialect } from "./database.js";
 import { subjectHash } from "./entry-rows.js";
@@ -73,7 +73,9 @@ function inOrder({ filter, after, limit }: Scan, order: readonly string[]): Sql 
 function journalTests({ tenantId, filter, journalIds }: Scan): Sql[] {
   return [
     ...comparisons(["j.tenant_id", "=", tenantId], ["j.kind", "=", filter.kind]),
-    ...(journalIds ? [sql`j.journal_id in (${sql.join(journalIds)})`] : []),
+    sql`j.absence is null`,
+    // The system journal is searched only by name.
+    journalIds ? sql`j.journal_id in (${sql.join(journalIds)})` : sql`j.journal_id <> ${systemJournalId}`,
     ...filter.labels.map(
       (label) =>
         sql`(select 1 from journal_labels l where l.journal_key = j.journal_key and l.label_hash = ${labelHash(tenantId, label)}) = 1`,

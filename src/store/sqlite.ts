@@ -28,6 +28,9 @@ const settings = `
   pragma journal_mode = wal;
   -- Anything less can lose acknowledged commits at a power failure.
   pragma synchronous = full;
+  pragma foreign_keys = on;
+  -- What is deleted must not linger in free pages.
+  pragma secure_delete = on;
   pragma cache_size = -32000;
   pragma wal_autocheckpoint = 4000;
   pragma journal_size_limit = 67108864;

@@ -195,7 +195,7 @@ describe.each(implementations)("journals on %s", (name) => {
     const [woken] = await Promise.all([it.api.waitForHead(id, 0), append(it.api, id, { type: "a" })]);
     expect(woken.seq).toBe(1);
     await expect(it.api.waitForHead(id, 1, AbortSignal.timeout(30))).rejects.toMatchObject({ name: "TimeoutError" });
-    const [closed] = await Promise.all([it.api.waitForHead(id, 99), it.api.closeJournal(id)]);
+    const [closed] = await Promise.all([it.api.waitForHead(id, 1), it.api.closeJournal(id)]);
     expect(closed.closed).toBe(true);
   });
 

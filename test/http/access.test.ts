@@ -5,6 +5,7 @@ import { useServer } from "../support/server.js";
 import { append } from "../support/store.js";
 
 const server = useServer();
+const feed = { body: '{"contract_version":2,"query":{"limit":1}}' };
 const entry = { body: '{"type":"a"}', headers: { "idempotency-key": "k" } };
 
 /** Each route, the permissions of which any one opens it, and a request that then succeeds. */
@@ -23,6 +24,12 @@ const routes: [route: string, sufficient: string[], init?: RequestInit][] = [
   ["PUT /v1/journal-artifacts/{hash}", ["append", "artifact:write"]],
   ["GET /v1/journals/{id}/artifacts", ["read"]],
   ["GET /v1/journals/{id}/entries/{seq}/artifacts/{name}", ["read"]],
+  ["POST /v1/journals/{id}/seal", ["seal"]],
+  ["GET /v1/journals/{id}/seals", ["read"]],
+  ["GET /v1/journals/{id}/export", ["read"]],
+  ["POST /v1/journals/{id}/changes", ["read"], feed],
+  ["POST /v1/journals/{id}/changes/audit", ["verify"], feed],
+  ["POST /v1/journals/{id}/changes/activate", ["read+append"], feed],
   ["GET /v1/journals/{id}/verify", ["verify"]],
 ];
 
@@ -96,8 +103,7 @@ describe.each(routes)("%s", (route, sufficient, init = {}) => {
       await server.newToken({ ...admin, journalIds: ["else"] }),
     ]) {
       const answer = await call(token);
-      if (route.includes("{id}"))
-        expect(answer).toEqual({ ...(await call(token, "absent")), status: route.includes("/changes") ? 409 : 404 });
+      if (route.includes("{id}")) expect(answer).toEqual({ ...(await call(token, "absent")), status: 404 });
       else expect(answer.text).not.toMatch(/"ID"/);
     }
   });

@@ -92,5 +92,5 @@ test("the manual's examples run against the built package, which loads no native
     ["--input-type=module", "-e", [...blocks, addons].join("\n")],
     { cwd: root, env },
   );
-  expect(stdout).toMatch(/^1 step.started\n2 step.completed\n3 journal.control.close\n.*\[\]\n$/s);
+  expect(stdout).toMatch(/^1 step.started\n2 step.completed\n3 journal.control.close\n(handled \w+\n){3}\[\]\n$/s);
 });

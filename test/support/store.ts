@@ -6,6 +6,7 @@ import { afterAll, beforeAll, inject } from "vitest";
 import { newDatabaseOn } from "../../scripts/mariadb.js";
 import type { Caller } from "../../src/access/caller.js";
 import type { JournalApi } from "../../src/journal/api.js";
+import { sha256 } from "../../src/journal/hashing.js";
 import { newId } from "../../src/journal/ids.js";
 import { JournalService, type ServiceSettings } from "../../src/service/journal-service.js";
 
@@ -105,4 +106,35 @@ export function notes(count: number, members: object = {}) {
 
 export async function bytesOf(chunks: AsyncIterable<Uint8Array>): Promise<Buffer> {
   return Buffer.concat(await Readable.from(chunks).toArray());
+}
+
+/** The lines with one edit, and every hash after it put right, as a forger would. */
+export function rewriteChain(lines: string[], from: string, to: string): string[] {
+  let previous = JSON.parse(lines[0]).prev_hash;
+  return lines.map((line) => {
+    const body = line
+      .replace(from, to)
+      .replace(/(?<="prev_hash":")[^"]*/, previous)
+      .replace(/,"entry_hash":"[^"]*"}$/, "}");
+    previous = sha256(body);
+    return `${body.slice(0, -1)},"entry_hash":"${previous}"}`;
+  });
+}
+
+/** Copies the journals' tables, and gives a function that puts them back under the running daemons. */
+export async function backUp({ sql }: TestStore): Promise<() => Promise<void>> {
+  const tables = [
+    "journals",
+    "journal_entries",
+    "journal_entry_subjects",
+    "journal_append_requests",
+    "journal_labels",
+    "journal_seals",
+  ];
+  const suffix = newId("req");
+  for (const table of tables) await sql(`create table ${table}_${suffix} as select * from ${table}`);
+  return async () => {
+    for (const table of tables.toReversed()) await sql(`delete from ${table}`);
+    for (const table of tables) await sql(`insert into ${table} select * from ${table}_${suffix}`);
+  };
 }

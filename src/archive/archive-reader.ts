@@ -1,0 +1,100 @@
+import { createHash } from "node:crypto";
+import { stat } from "node:fs/promises";
+import { DamageFound } from "../journal/chain-verifier.js";
+import { quote } from "../journal/errors.js";
+import { maxReadBytes } from "../journal/limits.js";
+import { archiveFormat, artifactHashOf, type Manifest, memberNames } from "./format.js";
+import { badArchive, type Member, readTar } from "./tar.js";
+
+const MiB = 1024 * 1024;
+const maxBytesOf: Record<string, number> = {
+  [memberNames.manifest]: 4096,
+  [memberNames.genesis]: 4 * MiB,
+  [memberNames.keys]: MiB,
+  [memberNames.seals]: 64 * MiB,
+};
+
+/** All of an archive but its entries and its artifacts' bytes. */
+export interface ArchiveIndex {
+  manifest: Manifest;
+  genesis: Buffer;
+  keys: string;
+  seals: string[];
+  /** The size of each artifact whose bytes have the hash that it is filed under. */
+  artifactSizes: Map<string, number>;
+}
+
+/** The members may come in any order, as they do when someone packs them again, so the file is read more than once. */
+export async function indexArchive(path: string): Promise<ArchiveIndex> {
+  if (!(await stat(path)).isFile()) throw new Error(`${path} is not a regular file: save the archive first`);
+  const small = new Map<string, Buffer>();
+  const seen = new Set<string>();
+  const artifactSizes = new Map<string, number>();
+  for await (const member of readTar(path)) {
+    const { name, size } = member;
+    if (seen.has(name)) throw badArchive(`it has ${quote(name)} twice`);
+    seen.add(name);
+    const artifactHash = artifactHashOf(name);
+    if (artifactHash) {
+      if ((await hashOf(member)) === artifactHash) artifactSizes.set(artifactHash, size);
+    } else if (name !== memberNames.entries) {
+      if (!Object.hasOwn(maxBytesOf, name)) throw badArchive(`${quote(name)} has no place in one`);
+      if (size > (maxBytesOf[name] as number))
+        throw badArchive(`${name} is over the limit of ${maxBytesOf[name]} bytes`);
+      const chunks: Buffer[] = [];
+      for await (const chunk of member.content) chunks.push(chunk);
+      small.set(name, Buffer.concat(chunks));
+    }
+  }
+  const absent = Object.values(memberNames).find((name) => !seen.has(name));
+  if (absent) throw badArchive(`it lacks ${absent}`);
+  const bytesOf = (name: string): Buffer => small.get(name) as Buffer;
+  return {
+    manifest: parseManifest(bytesOf(memberNames.manifest)),
+    genesis: bytesOf(memberNames.genesis).subarray(0, -1),
+    keys: bytesOf(memberNames.keys).toString(),
+    seals: bytesOf(memberNames.seals).toString().split("\n").filter(Boolean),
+    artifactSizes,
+  };
+}
+
+/** Pages of whole lines, and last whatever follows the final newline. */
+export async function* readArchivedLines(path: string, nextSeq: () => number): AsyncGenerator<Buffer> {
+  for await (const { name, content } of readTar(path)) {
+    if (name !== memberNames.entries) continue;
+    let rest: Buffer = Buffer.alloc(0);
+    for await (const chunk of content) {
+      const bytes = Buffer.concat([rest, chunk]);
+      const end = bytes.lastIndexOf(0x0a) + 1;
+      rest = bytes.subarray(end);
+      yield bytes.subarray(0, end);
+      if (rest.length > maxReadBytes)
+        throw new DamageFound("modified", nextSeq(), `entry ${nextSeq()} is longer than any entry can be`);
+    }
+    yield rest;
+    return;
+  }
+}
+
+async function hashOf({ content }: Member): Promise<string> {
+  const hash = createHash("sha256");
+  for await (const chunk of content) hash.update(chunk);
+  return `sha256:${hash.digest("hex")}`;
+}
+
+function parseManifest(bytes: Buffer): Manifest {
+  let manifest: Manifest;
+  try {
+    manifest = { ...JSON.parse(bytes.toString()) };
+  } catch {
+    throw badArchive("its manifest is not JSON");
+  }
+  if (manifest.format !== archiveFormat)
+    throw badArchive(`its format is ${Number(manifest.format)}, and this journalfs reads ${archiveFormat}`);
+  const { tenant_id, journal_id, genesis_hash, head_hash, seq } = manifest;
+  const hasNames = [tenant_id, journal_id, genesis_hash, head_hash].every(
+    (text) => typeof text === "string" && /^[\w.:-]{1,128}$/.test(text),
+  );
+  if (hasNames && Number.isSafeInteger(seq)) return manifest;
+  throw badArchive("its manifest is incomplete");
+}

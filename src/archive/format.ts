@@ -1,0 +1,27 @@
+export const archiveFormat = 1;
+
+export interface Manifest {
+  format: number;
+  tenant_id: string;
+  journal_id: string;
+  genesis_hash: string;
+  seq: number;
+  head_hash: string;
+}
+
+export const memberNames = {
+  manifest: "manifest.json",
+  genesis: "genesis",
+  keys: "keys.pem",
+  seals: "seals",
+  entries: "entries",
+} as const;
+
+export function artifactMemberName(hash: string): string {
+  return `artifacts/${hash.slice("sha256:".length)}`;
+}
+
+export function artifactHashOf(memberName: string): string | undefined {
+  const hex = /^artifacts\/([0-9a-f]{64})$/.exec(memberName)?.[1];
+  return hex && `sha256:${hex}`;
+}

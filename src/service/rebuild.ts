@@ -1,0 +1,62 @@
+import { ChainVerifier, DamageFound } from "../journal/chain-verifier.js";
+import { splitLines } from "../journal/entry-line.js";
+import { JournalError } from "../journal/errors.js";
+import { readAuditPages } from "../store/audit-reads.js";
+import type { Reader, Write } from "../store/database.js";
+import { type JournalName, type JournalState, lockState, updateJournal } from "../store/journal-rows.js";
+import { labelWrites } from "../store/label-rows.js";
+import { deleteLabels, deleteProjections, rewriteProjections } from "../store/maintenance-rows.js";
+import { chainOriginOf, requireJournal } from "./journals.js";
+import { ProjectionCheck } from "./projection-check.js";
+import type { Sweep } from "./sweep.js";
+
+/** Derives a journal's projections again from its genesis and entries, which it never writes. Resolves to its last seq. */
+export async function rebuildJournal(
+  { parts: { database, system }, pause }: Sweep,
+  name: JournalName,
+): Promise<number> {
+  const journal = await requireJournal(database, name);
+  const { journal_key: journalKey } = journal;
+  try {
+    const chain = new ChainVerifier(chainOriginOf(journal));
+    const projection = new ProjectionCheck(journal, chain.checkGenesis());
+    const repairUpTo = async (
+      reader: Reader,
+      head: JournalState,
+      write: (writes: Write[]) => Promise<void>,
+    ): Promise<void> => {
+      for await (const page of readAuditPages(reader, { journalKey, afterSeq: chain.seq, lastSeq: head.head_seq })) {
+        const range = { journalKey, afterSeq: chain.seq, lastSeq: page.lastSeq };
+        for (const line of splitLines(page.lines)) projection.addEntry(chain.checkLine(line), line);
+        const rows = projection.endPage(page);
+        await write(rows ? rewriteProjections(range, rows) : []);
+      }
+      chain.checkEnd(head.head_seq, head.head_hash);
+    };
+    const writeAndPause = async (writes: Write[]): Promise<void> => {
+      if (writes.length > 0) await database.transaction((session) => session.write(writes));
+      await (writes.length > 0 ? pause() : new Promise<void>(setImmediate));
+    };
+
+    await repairUpTo(database, journal, writeAndPause);
+    // Once more for what came meanwhile, so that little is left to do under the lock.
+    await repairUpTo(database, await requireJournal(database, name), writeAndPause);
+    await database.transaction(async (session) => {
+      const state = await lockState(session, journalKey);
+      await repairUpTo(session, state, (writes) => session.write(writes));
+      await session.write([
+        updateJournal(journalKey, projection.columns),
+        deleteLabels(journalKey),
+        ...labelWrites({ ...state, ...projection.columns }, { added: projection.labels, removed: [] }),
+        ...deleteProjections({ journalKey, afterSeq: Number.MIN_SAFE_INTEGER, lastSeq: 0 }),
+        ...deleteProjections({ journalKey, afterSeq: state.head_seq, lastSeq: Number.MAX_SAFE_INTEGER }),
+      ]);
+    });
+    await system.record(name.tenantId, "journal.rebuilt", { journal_id: name.journalId, seq: chain.seq });
+    return chain.seq;
+  } catch (error) {
+    throw error instanceof DamageFound
+      ? new JournalError("storage_inconsistency", `a rebuild cannot mend the chain itself: ${error.message}`)
+      : error;
+  }
+}
