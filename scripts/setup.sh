@@ -53,6 +53,7 @@ packages() {
         need rsync
         need openssl
         need curl
+        need bubblewrap bwrap
         need radosgw
         need ceph-mon
         need ceph-osd
@@ -64,6 +65,8 @@ packages() {
         # Debian's redis-server package adds only a system service and a link to this package's program.
         need redis-tools redis-check-rdb
         need_mariadb
+        need curl
+        need bubblewrap bwrap
         ;;
       *) fail "unknown package group: $group" ;;
     esac

@@ -17,8 +17,8 @@ interface Comparison extends Omit<Row, "start" | "yardstick"> {
   setUp?: string;
   command: string;
   baseline?: string;
-  /** Runs after each timing, and must succeed. */
-  check?: string;
+  /** Added to the baseline's time for each of the $N operations. */
+  allowanceMs?: number;
   /** Whose memory to report, if not the mount's. */
   viaServer?: true;
 }
@@ -52,6 +52,11 @@ function atBothSizes(name: string, work: string, script: string): Comparison {
     baseline: on("small"),
   };
 }
+
+/** The peer echoes each request, so a trip is two recorded messages, as a tool call is. */
+const roundTrips = (peer: string): string => `coproc ${peer}; exec 8<&\${COPROC[0]}- 9>&\${COPROC[1]}-
+  trip() { echo '{"jsonrpc":"2.0","id":'$run',"method":"tools/call","params":{"name":"t"}}' >&9; read -r <&8; }
+  times trip; exec 9>&-; wait`;
 
 const comparisons: Comparison[] = [
   {
@@ -125,6 +130,41 @@ const comparisons: Comparison[] = [
     "stat, cat head and tail -n 10",
     "stat $J/$id/entries; cat $J/$id/head; tail -n 10 $J/$id/entries",
   ),
+  {
+    name: "hook",
+    work: "a hook by cat >>, against the same cat into a plain file plus 1 ms",
+    target: 1,
+    entries: 1000,
+    setUp: "head -n 1 $IN > event",
+    command: "times 'cat event >> $D/ingest/claude-hook'",
+    baseline: "times 'cat event >> plain'",
+    allowanceMs: 1,
+  },
+  {
+    name: "ingest",
+    work: "bulk ingest of hook events, against bulk append",
+    target: 0.5,
+    entries: 40_000,
+    setUp: `jq -c '{hook_event_name: "PreToolUse", cwd: "/w", tool_name: .subjects[0][5:], tool_use_id: .correlation_id, tool_input: (.summary + {file_path: .subjects[1][5:]})}' $IN > events`,
+    command: "cat events >> $D/ingest/claude-hook",
+    baseline: bulkInto("$J"),
+  },
+  {
+    name: "run",
+    work: "journal run -- true, against node -e 0",
+    ...startUp,
+    target: 1 / 8,
+    command: "times journal run -- true",
+  },
+  {
+    name: "gateway",
+    work: "MCP round trips through journal run, start-up included, against none plus 2 ms",
+    target: 1,
+    entries: 4000,
+    command: roundTrips("journal run --mcp -- cat"),
+    baseline: roundTrips("cat"),
+    allowanceMs: 2,
+  },
 ];
 
 export const processRows: Row[] = comparisons.map((row) => ({
@@ -152,8 +192,10 @@ async function startComparison(row: Comparison, size: number): Promise<Workload>
   const { baseline } = row;
   return {
     daemonPid: row.viaServer ? served.server.pid : mount.pid,
-    run: () => secondsOf(() => shell(row.command)).finally(() => shell(row.check ?? "")),
-    ...(baseline && { runBaseline: () => secondsOf(() => shell(baseline)) }),
+    run: () => secondsOf(() => shell(row.command)),
+    ...(baseline && {
+      runBaseline: async () => (await secondsOf(() => shell(baseline))) + (size * (row.allowanceMs ?? 0)) / 1000,
+    }),
     async stop() {
       await shell("[ ! -e second ] || journal unmount second");
       await mount.stop();

@@ -74,3 +74,16 @@ export function checkTenantId(tenantId: string): void {
     `tenant ${quote(tenantId)} must be up to 64 letters, digits, "_", "." and "-"`,
   );
 }
+
+export interface MountScope {
+  journalIds?: readonly string[] | undefined;
+  appendOnly?: boolean | undefined;
+  readOnly?: boolean | undefined;
+  source?: Source | undefined;
+}
+
+export function mountGrant({ journalIds, appendOnly, readOnly, source = "self_reported" }: MountScope): Grant {
+  if (readOnly) return { journalIds, permissions: ["journal:read", "journal:find", "journal:verify"] };
+  const granted: Permission[] = appendOnly ? ["journal:append"] : [...ordinaryGrant.permissions];
+  return { journalIds, permissions: source === "self_reported" ? granted : [...granted, `journal:source:${source}`] };
+}

@@ -6,8 +6,10 @@ import type { JournalService } from "../service/journal-service.js";
 import { rebuildJournal } from "../service/rebuild.js";
 import { startSweep } from "../service/sweep.js";
 import { adminIdentity } from "../service/system-journal.js";
+import { adminGrant } from "./backend.js";
 import { type StoreOptions, serviceSettings, tenantOf, withService } from "./open-service.js";
 import { printJson, withProgress } from "./output.js";
+import { closeKilledRuns } from "./run-markers.js";
 import { printVerdict, readPublicKeys } from "./verify.js";
 
 type AdminOptions = StoreOptions & { dryRun?: boolean };
@@ -25,9 +27,15 @@ function working<Result>(
 
 export async function gc(options: AdminOptions & { grace?: number; keyWindow?: number }): Promise<void> {
   const { dryRun = false, grace: graceMs, keyWindow: keyWindowMs = serviceSettings(options).keyWindowMs } = options;
-  const report = await working("collecting", options, ({ parts }) =>
-    collectGarbage(parts, { dryRun, graceMs, keyWindowMs }),
-  );
+  const report = await working("collecting", options, async (service) => {
+    const tenantId = tenantOf(options);
+    const api = service.as({ tenantId, writer: adminIdentity(), grant: adminGrant });
+    const killed = await closeKilledRuns(api, `${service.description} ${tenantId}`, dryRun);
+    return {
+      interrupted_runs: killed.length,
+      ...(await collectGarbage(service.parts, { dryRun, graceMs, keyWindowMs })),
+    };
+  });
   if (report.failures.length > 0) process.exitCode = 1;
   await printJson({ dry_run: dryRun, ...report });
 }

@@ -1,15 +1,16 @@
+import type { Format } from "../agents/formats.js";
 import type { AppendResult, ArtifactRef, JournalApi, Source } from "../journal/api.js";
 import { appendValidPrefix, requestLimits } from "../journal/batching.js";
 import { canonicalJson } from "../journal/canonical-json.js";
 import { JournalError } from "../journal/errors.js";
 import { optionalList } from "../journal/fields.js";
-import { type FramedRecord, RecordFramer } from "../journal/framing.js";
+import { type Framed, type FramedRecord, type Framer, RecordFramer } from "../journal/framing.js";
 import { newId } from "../journal/ids.js";
 import { type Json, type JsonObject, parseJson } from "../journal/json.js";
 import { maxEntryBytes } from "../journal/limits.js";
 import { attachFiles } from "./attach-files.js";
 import { type BackendOptions, openBackend, openBeyondMount, withApi } from "./backend.js";
-import { BadInput, type Framer, inputBatches } from "./input-batches.js";
+import { BadInput, inputBatches } from "./input-batches.js";
 import { printJson, withProgress } from "./output.js";
 
 interface AppendOptions extends BackendOptions {
@@ -17,6 +18,7 @@ interface AppendOptions extends BackendOptions {
   subject?: string[];
   artifact?: string[];
   jsonArray?: boolean;
+  ingest?: Format;
   source?: Source;
   idempotencyKey?: string;
   batchCount?: number;
@@ -60,7 +62,7 @@ async function appendInput(
   let batches = 0;
   for await (const batch of inputBatches(
     process.stdin,
-    framerFor(options, artifacts),
+    await framerFor(options, artifacts),
     limits,
     key === undefined ? (options.linger ?? 1) : undefined,
   )) {
@@ -88,17 +90,21 @@ async function appendInput(
   }
 }
 
-function framerFor(options: AppendOptions, artifacts: ArtifactRef[]): Framer {
-  const framer = new RecordFramer(maxEntryBytes, options.jsonArray ? "array" : "lines");
-  return {
-    push(chunk) {
-      const framed = framer.push(chunk);
-      return options.type || options.subject || options.artifact
-        ? { ...framed, records: framed.records.map((record) => withDefaults(record, options, artifacts)) }
-        : framed;
-    },
-    end: () => ({ records: [], failure: framer.end() }),
-  };
+async function framerFor(options: AppendOptions, artifacts: ArtifactRef[]): Promise<Pick<Framer, "push" | "end">> {
+  let framer: Framer = new RecordFramer(maxEntryBytes, options.jsonArray ? "array" : "lines");
+  if (options.ingest) {
+    const [{ IngestFramer }, { EventMapper }] = await Promise.all([
+      import("../agents/ingest-framer.js"),
+      import("../agents/event-mapper.js"),
+    ]);
+    framer = new IngestFramer(new EventMapper(options.ingest));
+  }
+  if (!options.type && !options.subject && !options.artifact) return framer;
+  const completed = (framed: Framed): Framed => ({
+    ...framed,
+    records: framed.records.map((record) => withDefaults(record, options, artifacts)),
+  });
+  return { push: (chunk) => completed(framer.push(chunk)), end: () => completed(framer.end()) };
 }
 
 function withDefaults(

@@ -26,7 +26,7 @@ export interface Backend {
   close(): Promise<void>;
 }
 
-const adminGrant: Grant = { permissions: ["journal:admin"] };
+export const adminGrant: Grant = { permissions: ["journal:admin"] };
 
 /** A mount if there is one to use, and otherwise the server or the store. */
 export async function openBackend(options: BackendOptions): Promise<Backend> {
@@ -70,7 +70,14 @@ export async function openBeyondMount(options: BackendOptions, log?: Logger): Pr
   return {
     kind: "server",
     description: `the server at ${client.description}`,
-    apiFor: (_uid, grant) => guard(client, grant),
+    apiFor(_uid, grant) {
+      const api = guard(client, grant);
+      // The token may allow more sources than the grant. With the source stated, the server refuses any other.
+      return {
+        ...api,
+        append: (id, request) => api.append(id, { ...request, source: request.source ?? "self_reported" }),
+      };
+    },
     check: () => probe(impatient).finally(() => impatient.close()),
     close: async () => client.close(),
   };

@@ -1,12 +1,16 @@
 import { followLines } from "../journal/follow-lines.js";
 import { type BackendOptions, withApi } from "./backend.js";
 import { print } from "./output.js";
+import { Timeline } from "./timeline.js";
 import { UsageError } from "./usage-error.js";
 
 interface CatOptions extends BackendOptions {
   after?: number;
   limit?: number;
   follow?: boolean;
+  raw?: boolean;
+  withArtifacts?: boolean;
+  timeline?: boolean;
   seq?: number;
   artifact?: string;
 }
@@ -16,11 +20,13 @@ export async function run(journalId: string, options: CatOptions): Promise<void>
   if (artifact !== undefined && seq === undefined)
     throw new UsageError("--artifact needs --seq, the entry that it is attached to");
   const range = seq === undefined ? { afterSeq: options.after, limit: options.limit } : { afterSeq: seq - 1, limit: 1 };
+  const wantsLines = options.raw || options.withArtifacts || seq !== undefined || !process.stdout.isTTY;
+  const timeline = artifact === undefined && (options.timeline || !wantsLines) ? new Timeline() : undefined;
   await withApi(options, async (api) => {
     const chunks =
       artifact === undefined
         ? followLines(api, journalId, { ...range, follow })
         : api.readArtifact(journalId, seq as number, artifact);
-    for await (const chunk of chunks) await print(chunk);
+    for await (const chunk of chunks) await print(timeline ? timeline.format(chunk) : chunk);
   });
 }

@@ -1,11 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type BatchLimits, countThatFit } from "../journal/batching.js";
-import type { Framed, FramedRecord, FramingFailure } from "../journal/framing.js";
-
-export interface Framer {
-  push(chunk: Buffer): Framed;
-  end(): Framed;
-}
+import type { FramedRecord, Framer, FramingFailure } from "../journal/framing.js";
 
 export class BadInput extends Error {
   constructor({ error, line }: FramingFailure) {
@@ -19,7 +14,7 @@ export class BadInput extends Error {
  */
 export async function* inputBatches(
   input: AsyncIterable<Buffer>,
-  framer: Framer,
+  framer: Pick<Framer, "push" | "end">,
   limits: BatchLimits,
   lingerMs: number | undefined,
 ): AsyncGenerator<FramedRecord[]> {

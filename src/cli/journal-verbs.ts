@@ -1,21 +1,19 @@
 import { type Command, Option } from "commander";
+import { formats } from "../agents/formats.js";
 import { verifyModes, verifyScopes } from "../journal/verdict.js";
 import { addVerb, duration, listOf, repeated, sourceOption, wholeNumber } from "./arguments.js";
 
 /** The verbs that write and read journals. Each loads its code only when it runs. */
 export function addJournalVerbs(program: Command): void {
-  addVerb(
-    program,
-    "new",
-    "mount",
-    "create a journal and print its id",
-    "journal new -k build -m repo=shop --title 'nightly build'",
+  withCreateOptions(
+    addVerb(
+      program,
+      "new",
+      "mount",
+      "create a journal and print its id",
+      "journal new -k build -m repo=shop --title 'nightly build'",
+    ),
   )
-    .option("--id <id>", "choose the id; repeating the same command is then harmless")
-    .option("-k, --kind <kind>", "the kind of work (default: agent)")
-    .option("-m, --meta <key=value>", "a label; repeatable", repeated)
-    .option("--title <text>", "a title for people")
-    .option("--retention <period=duration>", "such as delete_after=90d, counted from the close; repeatable", repeated)
     .option("--json", "print the whole journal as JSON")
     .action(async (options) => (await import("./new.js")).run(options));
 
@@ -30,6 +28,7 @@ export function addJournalVerbs(program: Command): void {
     .option("-s, --subject <type:id>", "a subject for every entry; repeatable", repeated)
     .option("--artifact <[name=]@path>", "upload a file and attach it to every entry; repeatable", repeated)
     .option("--json-array", "read one JSON array, not an entry on each line")
+    .addOption(ingestOption("read an agent's own events").conflicts("jsonArray"))
     .addOption(sourceOption("the source of the entries; never goes through a mount"))
     .option("--idempotency-key <key>", "with the same key and input, a second run adds nothing")
     .option("--batch-count <n>", "entries in a request, at most (default: 500)", wholeNumber(1))
@@ -43,7 +42,8 @@ export function addJournalVerbs(program: Command): void {
     .option("-f, --follow", "wait for more, until the journal is closed")
     .option("--seq <seq>", "only this entry", wholeNumber(1))
     .option("--artifact <name>", "print this artifact of that entry")
-    .option("--raw", "print the stored lines")
+    .option("--raw", "print the stored lines, as a pipe gets them, on a terminal too")
+    .option("--timeline", "print a line for people for each entry, as a terminal gets, into a pipe too")
     .option("--with-artifacts", "the same as --raw: a stored line lists its artifacts")
     .action(async (id, options) => (await import("./cat.js")).run(id, options));
 
@@ -98,6 +98,25 @@ export function addJournalVerbs(program: Command): void {
     'journal ctl "$id" label reviewed=yes',
   ).action(async (id, words, options) => (await import("./ctl.js")).run(id, words, options));
 
+  withCreateOptions(
+    addVerb(
+      program,
+      "run <command...>",
+      "server",
+      "run a command with a journal that it can only append to",
+      "journal run --ingest codex-exec -- codex exec --json 'fix the tests'",
+    ),
+  )
+    .passThroughOptions()
+    .addOption(ingestOption("record the command's stdout as an agent's events"))
+    .addOption(
+      new Option("--mcp", "the command is a stdio MCP server: record each message before passing it on").conflicts(
+        "ingest",
+      ),
+    )
+    .option("--no-sandbox", "do not confine the command with bubblewrap")
+    .action(async (command, options) => (await import("./run.js")).run(command, options));
+
   addVerb(
     program,
     "seal <id>",
@@ -113,4 +132,17 @@ export function addJournalVerbs(program: Command): void {
     "write an archive that can be verified offline",
     'journal export "$id" > run.tar',
   ).action(async (id, options) => (await import("./export.js")).run(id, options));
+}
+
+function withCreateOptions(verb: Command): Command {
+  return verb
+    .option("--id <id>", "choose the journal's id")
+    .option("-k, --kind <kind>", "the kind of work (default: agent)")
+    .option("-m, --meta <key=value>", "a label; repeatable", repeated)
+    .option("--title <text>", "a title for people")
+    .option("--retention <period=duration>", "such as delete_after=90d, counted from the close; repeatable", repeated);
+}
+
+function ingestOption(description: string): Option {
+  return new Option("--ingest <format>", description).choices(formats);
 }

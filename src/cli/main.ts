@@ -4,7 +4,10 @@ import { addOperatorVerbs } from "./operator-verbs.js";
 import { harmless } from "./output.js";
 import { UsageError } from "./usage-error.js";
 
-const program = new Command("journal").description("A tamper-evident journal for agents and workflows.").exitOverride();
+const program = new Command("journal")
+  .description("A tamper-evident journal for agents and workflows.")
+  .enablePositionalOptions()
+  .exitOverride();
 addJournalVerbs(program);
 addOperatorVerbs(program);
 

@@ -24,16 +24,26 @@ export function mountState(dir: string): "live" | "stale" | "absent" {
 
 /** What the kernel's table lists as the source of the topmost mount on `dir`, if that mount is a journalfs. */
 export function mountSource(dir: string): string | undefined {
-  const escaped = resolveMountDir(dir).replace(
-    /[ \t\n\\]/g,
-    (c) => `\\${c.charCodeAt(0).toString(8).padStart(3, "0")}`,
-  );
-  const fields = readFileSync("/proc/self/mountinfo", "utf8")
+  const path = resolveMountDir(dir);
+  const mount = readMountTable().findLast((row) => row.dir === path);
+  return mount?.isJournal ? mount.source : undefined;
+}
+
+export function journalMounts(): string[] {
+  return readMountTable().flatMap((row) => (row.isJournal ? row.dir : []));
+}
+
+function readMountTable(): { dir: string; isJournal: boolean; source: string | undefined }[] {
+  return readFileSync("/proc/self/mountinfo", "utf8")
     .split("\n")
-    .map((line) => line.split(" "))
-    .findLast((row) => row[4] === escaped);
-  const [type, source] = fields?.slice(fields.indexOf("-") + 1) ?? [];
-  return type === `fuse.${fileSystemName}` ? source : undefined;
+    .map((line) => {
+      const fields = line.split(" ");
+      const [type, source] = fields.slice(fields.indexOf("-") + 1);
+      const dir = (fields[4] ?? "").replace(/\\([0-7]{3})/g, (_, octal) =>
+        String.fromCharCode(Number.parseInt(octal, 8)),
+      );
+      return { dir, isJournal: type === `fuse.${fileSystemName}`, source };
+    });
 }
 
 /** The path without links, also when its end is missing or is a stale mount. */

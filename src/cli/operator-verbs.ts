@@ -1,5 +1,5 @@
-import type { Command } from "commander";
-import { addVerb, duration, repeated } from "./arguments.js";
+import { type Command, Option } from "commander";
+import { addVerb, duration, repeated, sourceOption, wholeNumber } from "./arguments.js";
 
 /** The verbs that run daemons and look after the store. Each loads its code only when it runs. */
 export function addOperatorVerbs(program: Command): void {
@@ -11,6 +11,15 @@ export function addOperatorVerbs(program: Command): void {
     "journal mount --detach",
   )
     .option("--detach", "go to the background once the mount answers")
+    .option("--journal <id>", "show only this journal; repeatable", repeated)
+    .addOption(new Option("--append-only", "allow appends and head, and nothing else").conflicts("readOnly"))
+    .option("--read-only", "allow reading, searching and verifying, and nothing else")
+    .option("--allow-uid <uid>", "admit this user too; repeatable", (uid: string, earlier: number[] = []) => [
+      ...earlier,
+      wholeNumber(0)(uid),
+    ])
+    .option("--allow-other", "admit every user")
+    .addOption(sourceOption("the source of entries that name none"))
     .action(async (dir, options) => (await import("./mount.js")).run(dir, options));
 
   addVerb(program, "unmount [dir]", "nothing", "finish pending writes and unmount", "journal unmount").action(

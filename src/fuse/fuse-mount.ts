@@ -9,11 +9,13 @@ export interface MountOptions {
   /** How the kernel's mount table shows it: as `source`, of type `fuse.<subtype>`. */
   source: string;
   subtype: string;
+  /** Whether the kernel lets in other users than the one who mounts. */
+  allowsOthers: boolean;
   /** Whether `dir` still leads to this mount. After a lazy unmount from outside it may lead to another. */
   isAttached(): boolean;
 }
 
-/** A namespace, served on a folder. The kernel lets in the mounting user alone. */
+/** A namespace, served on a folder. */
 export class FuseMount {
   /** Resolves when the mount has ended and its last request is done, whoever ended it. */
   readonly ended: Promise<void>;
@@ -35,7 +37,7 @@ export class FuseMount {
       .then(() => this.#drain())
       .then(() => adapter.releaseAll());
     try {
-      const settings = `fsname=${options.source},subtype=${options.subtype}`;
+      const settings = `fsname=${options.source},subtype=${options.subtype}${options.allowsOthers ? ",allow_other" : ""}`;
       this.#session = this.#bridge.mount(options.dir, settings, { ...adapter, closed });
     } catch (cause) {
       throw new Error(explainFailure(options.dir, (cause as Error).message.trim()), { cause });

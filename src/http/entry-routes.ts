@@ -92,7 +92,7 @@ function splitEntries(body: Buffer, isDeclaredJson: boolean): string[] {
     if (entries.length + framed.records.length > maxBatchEntries)
       throw tooLarge("the request", maxBatchEntries, "entries");
     entries.push(...framed.records.map((record) => record.text));
-    const failure = framed.failure ?? (start + pieceBytes >= body.length ? framer.end() : undefined);
+    const failure = framed.failure ?? (start + pieceBytes >= body.length ? framer.end().failure : undefined);
     if (failure)
       throw new JournalError(failure.error.code, `line ${failure.line}: ${failure.error.message}`, {
         entryIndex: entries.length,

@@ -12,6 +12,8 @@ export interface FramedRecord {
 export interface FramingFailure {
   error: JournalError;
   line: number;
+  /** The bytes since the last whole record. Call it while the chunk is still as it was. */
+  unframed?(): Buffer;
 }
 
 export interface Framed {
@@ -32,6 +34,9 @@ const backslash = 0x5c;
 const openBrace = 0x7b;
 const closeBrace = 0x7d;
 const byteOrderMark = [0xef, 0xbb, 0xbf];
+
+/** Anything that cuts a stream into records. */
+export type Framer = Pick<RecordFramer, "push" | "end" | "pendingBytes" | "pendingLine">;
 
 /**
  * Cuts a byte stream into JSON objects, with the same result however the bytes are split. It finds
@@ -73,6 +78,8 @@ export class RecordFramer {
   /** Keeps no reference to `chunk`. */
   push(chunk: Buffer): Framed {
     const records: FramedRecord[] = [];
+    const [held, heldBytes, markBytes] = [this.#held, this.#heldBytes, this.#markBytes];
+    let framedBytes = 0;
     try {
       let position = 0;
       while (position < chunk.length) {
@@ -83,26 +90,38 @@ export class RecordFramer {
         if (this.#heldBytes + piece.length > this.#maxRecordBytes) {
           throw tooLarge("the record", this.#maxRecordBytes, "bytes");
         }
-        if (this.#depth > 0) this.#hold(piece);
-        else records.push(this.#finish(piece));
+        if (this.#depth > 0) {
+          this.#hold(piece);
+        } else {
+          records.push(this.#finish(piece));
+          framedBytes = position;
+        }
       }
       return { records };
     } catch (error) {
       if (!(error instanceof JournalError)) throw error;
       this.#release();
-      return { records, failure: { error, line: this.#recordLine } };
+      const unframed = (): Buffer =>
+        framedBytes > 0
+          ? chunk.subarray(framedBytes)
+          : Buffer.concat([earlierBytes(held, heldBytes, markBytes), chunk]);
+      return { records, failure: { error, line: this.#recordLine, unframed } };
     }
   }
 
   /** At the end of the input: reports a record that was cut short. */
-  end(): FramingFailure | undefined {
-    if (this.#heldBytes === 0 && this.#markBytes === 0 && !this.#arrayExpects) return undefined;
+  end(): Framed {
+    if (this.#heldBytes === 0 && this.#markBytes === 0 && !this.#arrayExpects) return { records: [] };
     const message =
       this.#heldBytes === 0 && this.#arrayExpects
         ? "the input ended before the array did"
         : `the input ended inside a record, ${this.#heldBytes} bytes after its start`;
+    const rest = earlierBytes(this.#held, this.#heldBytes, this.#markBytes);
     this.#release();
-    return { error: new JournalError("bad_request", message), line: this.#recordLine };
+    return {
+      records: [],
+      failure: { error: new JournalError("bad_request", message), line: this.#recordLine, unframed: () => rest },
+    };
   }
 
   #skipToRecord(chunk: Buffer, from: number): number {
@@ -198,6 +217,10 @@ function stepThroughArray(expected: string, byte: number): string {
     "bad_request",
     `expected ${wanted} in a JSON array of objects, but found ${JSON.stringify(found)}`,
   );
+}
+
+function earlierBytes(held: Buffer, heldBytes: number, markBytes: number): Buffer {
+  return markBytes > 0 ? Buffer.from(byteOrderMark.slice(0, markBytes)) : held.subarray(0, heldBytes);
 }
 
 function isBlank(byte: number): boolean {

@@ -1,5 +1,5 @@
 import { JournalError } from "../journal/errors.js";
-import type { ByteBudget } from "./byte-budget.js";
+import type { Place } from "./node.js";
 
 export type Pages = () => AsyncIterator<string> | Iterator<string>;
 
@@ -9,15 +9,15 @@ const rewindBytes = 128 * 1024;
 /** Text that is made page by page as it is read. Only a window of it is kept. */
 export class Answer {
   readonly #pages: Pages;
-  readonly #buffers: ByteBudget;
+  readonly #place: Place;
   #source: ReturnType<Pages> | undefined;
   #window: Buffer = Buffer.alloc(0);
   #windowStart = 0;
   #failure: { error: unknown } | undefined;
 
-  constructor(pages: Pages, buffers: ByteBudget) {
+  constructor(pages: Pages, place: Place) {
     this.#pages = pages;
-    this.#buffers = buffers;
+    this.#place = place;
   }
 
   /** One read at a time. */
@@ -50,12 +50,12 @@ export class Answer {
     this.#source = undefined;
     this.#window = Buffer.alloc(0);
     this.#windowStart = 0;
-    this.#buffers.hold(this, 0);
+    this.#place.shared.buffers.hold(this, this.#place.path, 0);
   }
 
   #slide(page: string): void {
     const kept = this.#window.subarray(-rewindBytes);
-    this.#buffers.hold(this, kept.length + Buffer.byteLength(page));
+    this.#place.shared.buffers.hold(this, this.#place.path, kept.length + Buffer.byteLength(page));
     this.#windowStart += this.#window.length - kept.length;
     this.#window = Buffer.concat([kept, Buffer.from(page)]);
   }

@@ -1,13 +1,19 @@
+import type { Permission } from "../access/caller.js";
 import type { CreateRequest } from "../journal/api.js";
 import { JournalError, quote } from "../journal/errors.js";
 import { parseJson } from "../journal/json.js";
 import { ControlFile } from "./control-file.js";
 import type { Dialogue } from "./dialogue-handle.js";
 import { isObjectMessage } from "./message-framer.js";
+import type { OpenMode } from "./node.js";
 import { runCommand } from "./run-command.js";
 
 /** The first message creates a journal, and the handle is that journal's `ctl` from then on. */
 export class CloneFile extends ControlFile {
+  protected needs({ write }: OpenMode): Permission[] {
+    return write ? ["journal:create"] : ["journal:create", "journal:read"];
+  }
+
   protected begin(): Dialogue {
     const { api } = this.place;
     let journalId: string | undefined;

@@ -1,5 +1,6 @@
+import { type Permission, requirePermission } from "../access/caller.js";
 import { type Dialogue, DialogueHandle } from "./dialogue-handle.js";
-import type { FileNode, Handle, NodeStat, Place } from "./node.js";
+import type { FileNode, Handle, NodeStat, OpenMode, Place } from "./node.js";
 
 /** A file that stores nothing: each open of it holds a dialogue of its own. */
 export abstract class ControlFile implements FileNode {
@@ -11,13 +12,17 @@ export abstract class ControlFile implements FileNode {
     this.place = place;
   }
 
+  /** Any one of these lets a caller open the file. Each message is checked again for what it asks. */
+  protected abstract needs(mode: OpenMode): Permission[];
+
   protected abstract begin(): Dialogue;
 
   async stat(): Promise<NodeStat> {
     return { size: 0, modifiedMs: this.place.shared.startedAtMs };
   }
 
-  async open(): Promise<Handle> {
+  async open(mode: OpenMode): Promise<Handle> {
+    requirePermission(this.place.shared.grant, ...this.needs(mode));
     return new DialogueHandle(this.place, this.begin());
   }
 }

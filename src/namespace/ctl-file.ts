@@ -1,6 +1,7 @@
+import type { Permission } from "../access/caller.js";
 import { ControlFile } from "./control-file.js";
 import type { Dialogue } from "./dialogue-handle.js";
-import type { NodeStat, Place } from "./node.js";
+import type { NodeStat, OpenMode, Place } from "./node.js";
 import { runCommand } from "./run-command.js";
 
 export class CtlFile extends ControlFile {
@@ -14,6 +15,10 @@ export class CtlFile extends ControlFile {
   override async stat(): Promise<NodeStat> {
     const head = await this.place.api.getHead(this.#journalId);
     return { size: this.#journalId.length + 1, modifiedMs: Date.parse(head.created_at) };
+  }
+
+  protected needs({ write }: OpenMode): Permission[] {
+    return write ? ["journal:create", "journal:seal"] : ["journal:read"];
   }
 
   protected begin(): Dialogue {

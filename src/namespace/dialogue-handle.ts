@@ -68,7 +68,7 @@ export class DialogueHandle implements Handle {
   }
 
   #newAnswer(pages: Pages): Answer {
-    return new Answer(pages, this.#place.shared.buffers);
+    return new Answer(pages, this.#place);
   }
 
   #inTurn<Result>(action: () => Promise<Result>): Promise<Result> {

@@ -1,10 +1,11 @@
+import { requirePermission } from "../access/caller.js";
 import { appendValidPrefix, countThatFit } from "../journal/batching.js";
-import { type FramedRecord, RecordFramer } from "../journal/framing.js";
+import { RecordFramer } from "../journal/framing.js";
 import { newMountKey } from "../journal/ids.js";
 import { FileError } from "./file-error.js";
 import { HistoryReader } from "./history-reader.js";
 import type { FileNode, Handle, NodeStat, OpenMode, Place, Write } from "./node.js";
-import { RecordInput } from "./record-input.js";
+import { RecordInput, type RecordSink } from "./record-input.js";
 
 export class EntriesFile implements FileNode {
   readonly kind = "file";
@@ -23,29 +24,22 @@ export class EntriesFile implements FileNode {
   }
 
   async open(mode: OpenMode): Promise<Handle> {
+    requirePermission(this.#place.shared.grant, mode.write ? "journal:append" : "journal:read");
     const protectedBytes = mode.write && !mode.append ? (await this.stat()).size : 0;
     return new EntriesHandle(this.#place, this.#journalId, protectedBytes);
   }
 }
 
 class EntriesHandle implements Handle {
-  readonly #place: Place;
-  readonly #journalId: string;
   /** The size at open. Later offsets mean nothing, since a stored line is longer than the one written. */
   readonly #protectedBytes: number;
   readonly #input: RecordInput;
   readonly #reader: HistoryReader;
 
   constructor(place: Place, journalId: string, protectedBytes: number) {
-    this.#place = place;
-    this.#journalId = journalId;
     this.#protectedBytes = protectedBytes;
     this.#reader = new HistoryReader(place.api, journalId);
-    this.#input = new RecordInput(
-      place,
-      () => new RecordFramer(),
-      (records, start) => this.#append(records, start),
-    );
+    this.#input = new RecordInput(place, () => new RecordFramer(), appendingTo(place, journalId));
   }
 
   read(offset: number, length: number): Promise<Buffer> {
@@ -64,13 +58,14 @@ class EntriesHandle implements Handle {
   release(): void {
     this.#input.release();
   }
+}
 
-  async #append(records: readonly FramedRecord[], start: number): Promise<number> {
-    const { api, shared } = this.#place;
+export function appendingTo({ api, shared }: Place, journalId: string): RecordSink {
+  return async (records, start) => {
     const batch = records.slice(start, start + countThatFit(records, start)).map((record) => record.text);
     const result = await appendValidPrefix(batch, (entries) =>
-      api.append(this.#journalId, { entries, idempotencyKey: newMountKey(), source: shared.source }),
+      api.append(journalId, { entries, idempotencyKey: newMountKey(), source: shared.source }),
     );
     return result.count;
-  }
+  };
 }

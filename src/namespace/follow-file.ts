@@ -1,3 +1,4 @@
+import { requirePermission } from "../access/caller.js";
 import { nextHead } from "../journal/follow-lines.js";
 import { EntriesFile } from "./entries-file.js";
 import { HistoryReader } from "./history-reader.js";
@@ -20,7 +21,8 @@ export class FollowFile implements FileNode {
   }
 
   async open(): Promise<Handle> {
-    const { api } = this.#place;
+    const { api, shared } = this.#place;
+    requirePermission(shared.grant, "journal:read");
     const reader = new HistoryReader(api, this.#journalId);
     let known = await api.getHead(this.#journalId);
     return {

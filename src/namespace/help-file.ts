@@ -34,6 +34,8 @@ ID/head     Read: the last seq, its hash, and whether it is sealed or closed.
 ID/seals    Read: the signatures on the chain, one JSON line each.
 ID/artifacts/SEQ/NAME
             Read: a file attached to an entry. A summary over 64 KiB is kept as "summary".
+ID/ingest/FORMAT
+            Append an agent's own events, such as a hook's input. ls shows the formats.
 ID/genesis  Read: the document whose hash begins the chain.
 ID/ctl      Read: the id. Write: seal, close, label key=value, or unlabel key=value.
 

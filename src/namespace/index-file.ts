@@ -1,3 +1,4 @@
+import type { Permission } from "../access/caller.js";
 import { JournalError, quote } from "../journal/errors.js";
 import { isJsonObject, type Json, type JsonObject, parseJson } from "../journal/json.js";
 import { formatLabel } from "../journal/label.js";
@@ -10,6 +11,10 @@ type Parameter = [name: string, value: string];
 
 /** Each message is a query, and replaces the one before. With none, the answer lists the journals. */
 export class IndexFile extends ControlFile {
+  protected needs(): Permission[] {
+    return ["journal:find"];
+  }
+
   protected begin(): Dialogue {
     const { api } = this.place;
     let query = {};

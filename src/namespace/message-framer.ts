@@ -1,5 +1,5 @@
 import { JournalError } from "../journal/errors.js";
-import { decodeUtf8, type Framed, type FramedRecord, type FramingFailure, RecordFramer } from "../journal/framing.js";
+import { decodeUtf8, type Framed, type FramedRecord, RecordFramer } from "../journal/framing.js";
 import { maxDocumentBytes, tooLarge } from "../journal/limits.js";
 
 /** A write this long may be a full stdio buffer, which ends at any byte. */
@@ -42,10 +42,11 @@ export class MessageFramer {
     }
   }
 
-  end(): FramingFailure | undefined {
-    if (this.pendingBytes === 0) return undefined;
-    const error = this.#objects.end()?.error ?? new JournalError("bad_request", "a long line must end with a newline");
-    return { error, line: this.#messageLine };
+  end(): Framed {
+    if (this.pendingBytes === 0) return { records: [] };
+    const error =
+      this.#objects.end().failure?.error ?? new JournalError("bad_request", "a long line must end with a newline");
+    return { records: [], failure: { error, line: this.#messageLine } };
   }
 
   #belongsToObject(piece: Buffer): boolean {

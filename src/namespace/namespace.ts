@@ -1,8 +1,9 @@
+import { type Grant, ordinaryGrant } from "../access/caller.js";
 import type { JournalApi, Source } from "../journal/api.js";
 import { hasCode, JournalError, quote } from "../journal/errors.js";
-import { maxEntryBytes } from "../journal/limits.js";
+import { maxEntryBytes, tooLarge } from "../journal/limits.js";
 import { Redactor } from "../journal/redactor.js";
-import { ByteBudget } from "./byte-budget.js";
+import { Budget } from "./budget.js";
 import { FileError } from "./file-error.js";
 import { Listing } from "./listing.js";
 import {
@@ -22,7 +23,8 @@ export interface NamespaceOptions {
   /** Who appears to own every file. */
   owner: Owner;
   serveHttp: Shared["serveHttp"];
-  source?: Source;
+  grant?: Grant;
+  source?: Source | undefined;
   /** For the paths and messages that go to `err` and the log. */
   redactor?: Redactor;
   onRefusal?: RefusalListener;
@@ -55,8 +57,8 @@ export interface OpenDirectory {
   release(): void;
 }
 
-const defaultMaxBufferedBytes = 2 * maxEntryBytes;
-const defaultMaxOpenHandles = 8192;
+const bufferedBytes = { total: 3 * maxEntryBytes, share: 1.5 * maxEntryBytes };
+const openHandles = { total: 8192, share: 2048 };
 
 const forbiddenChanges = {
   create: "no file can be created here; make a journal with mkdir or clone, and append to its entries",
@@ -71,7 +73,7 @@ const forbiddenChanges = {
 export class Namespace {
   readonly #options: NamespaceOptions;
   readonly #shared: Shared;
-  #openHandles = 0;
+  readonly #handles: Budget;
 
   constructor(options: NamespaceOptions) {
     this.#options = options;
@@ -81,8 +83,22 @@ export class Namespace {
       channels: new Set(),
       serveHttp: options.serveHttp,
       refusals: new RefusalLog(options.redactor ?? new Redactor(), options.onRefusal),
-      buffers: new ByteBudget(options.maxBufferedBytes ?? defaultMaxBufferedBytes),
+      grant: options.grant ?? ordinaryGrant,
+      finishing: new Set(),
+      buffers: new Budget(
+        { ...bufferedBytes, total: options.maxBufferedBytes ?? bufferedBytes.total },
+        (whose, limit) => tooLarge(`the data buffered for the open files of ${whose}`, limit, "bytes"),
+      ),
     };
+    this.#handles = new Budget(
+      { ...openHandles, total: options.maxOpenHandles ?? openHandles.total },
+      (whose, limit) => new FileError("too_many_open_files", `${whose} has reached its limit of ${limit} open files`),
+    );
+  }
+
+  /** Resolves when what released handles still held is stored. */
+  async settled(): Promise<void> {
+    await Promise.all(this.#shared.finishing);
   }
 
   async stat(uid: number, path: string): Promise<Stat> {
@@ -110,15 +126,18 @@ export class Namespace {
       if (node.kind !== "file") throw new JournalError("bad_request", "this is a directory");
       if (mode.write && node.writes === "none") throw readOnly();
       if (mode.truncate) checkTruncation(node);
-      const handle = await node.open(mode);
-      this.#countHandle();
+      const uncount = this.#countHandle(path);
+      const handle = await node.open(mode).catch((error) => {
+        uncount();
+        throw error;
+      });
       return {
         read: (offset, length, signal) =>
           this.#explaining(uid, path, () => handle.read(offset, length, signal), signal),
         write: (write) => this.#explaining(uid, path, () => handle.write?.(write) ?? Promise.reject(readOnly())),
         flush: (owner) => handle.flush?.(owner),
         release: () => {
-          this.#openHandles--;
+          uncount();
           handle.release?.();
         },
       };
@@ -133,10 +152,9 @@ export class Namespace {
         yield [".", ".."].map((name): DirectoryEntry => ({ name, kind: "directory" }));
         yield* node.list();
       });
-      this.#countHandle();
       return {
         read: (position, maxEntries) => this.#explaining(uid, path, () => listing.read(position, maxEntries)),
-        release: () => void this.#openHandles--,
+        release: this.#countHandle(path),
       };
     });
   }
@@ -175,12 +193,11 @@ export class Namespace {
     return node;
   }
 
-  #countHandle(): void {
-    const { maxOpenHandles = defaultMaxOpenHandles } = this.#options;
-    if (this.#openHandles >= maxOpenHandles) {
-      throw new FileError("too_many_open_files", `the mount has reached its limit of ${maxOpenHandles} open files`);
-    }
-    this.#openHandles++;
+  /** Gives the function that takes it off the count again. */
+  #countHandle(path: string): () => void {
+    const handle = {};
+    this.#handles.hold(handle, path, 1);
+    return () => this.#handles.hold(handle, path, 0);
   }
 
   async #explaining<Result>(

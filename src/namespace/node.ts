@@ -1,6 +1,7 @@
 import type { Duplex } from "node:stream";
+import type { Grant } from "../access/caller.js";
 import type { JournalApi, Source } from "../journal/api.js";
-import type { ByteBudget } from "./byte-budget.js";
+import type { Budget } from "./budget.js";
 import type { RefusalLog } from "./refusal-log.js";
 
 /** What all the files of one namespace share. */
@@ -8,7 +9,11 @@ export interface Shared {
   source: Source;
   startedAtMs: number;
   refusals: RefusalLog;
-  buffers: ByteBudget;
+  /** What `api` will allow. It is asked at open, where shells report a refusal best. */
+  grant: Grant;
+  buffers: Budget;
+  /** Appends by handles that are already released. */
+  finishing: Set<Promise<unknown>>;
   channels: Set<Handle>;
   /** Answers HTTP on `connection` with the rights of `uid`. */
   serveHttp(connection: Duplex, uid: number): Promise<void>;

@@ -1,9 +1,7 @@
 import { JournalError } from "../journal/errors.js";
-import type { FramedRecord, RecordFramer } from "../journal/framing.js";
+import type { FramedRecord, Framer } from "../journal/framing.js";
 import { describeFailure, type FailureCode } from "./file-error.js";
 import type { Place, Write } from "./node.js";
-
-export type Framer = Pick<RecordFramer, "push" | "end" | "pendingBytes" | "pendingLine">;
 
 /** Acts on the records from `start` on, and says how many it took. Rejects only when it took none. */
 export type RecordSink = (records: readonly FramedRecord[], start: number) => Promise<number>;
@@ -37,7 +35,7 @@ export class RecordInput {
     try {
       while (taken < records.length) taken += await this.#sink(records, taken);
       if (failure) throw failure.error;
-      this.#place.shared.buffers.hold(this, framer.pendingBytes);
+      this.#place.shared.buffers.hold(this, this.#place.path, framer.pendingBytes);
     } catch (error) {
       this.#fail(error, records[taken]?.line ?? failure?.line ?? framer.pendingLine, write.append);
       throw error;
@@ -50,15 +48,29 @@ export class RecordInput {
     throw new JournalError("bad_request", "the last record is unfinished");
   }
 
+  /** An unfinished record is dropped, unless the framer makes a record of it. */
   release(): void {
-    const dropped = this.#framer.end();
-    if (dropped) this.#place.shared.refusals.record(this.#place, dropped.error, dropped.line);
-    this.#place.shared.buffers.hold(this, 0);
+    const { refusals, buffers, finishing } = this.#place.shared;
+    const { records, failure } = this.#framer.end();
+    if (failure) refusals.record(this.#place, failure.error, failure.line);
+    if (records.length === 0) {
+      buffers.hold(this, this.#place.path, 0);
+      return;
+    }
+    const storing: Promise<unknown> = (async () => {
+      for (let taken = 0; taken < records.length; ) taken += await this.#sink(records, taken);
+    })()
+      .catch((error) => refusals.record(this.#place, error, records[0]?.line))
+      .finally(() => {
+        buffers.hold(this, this.#place.path, 0);
+        finishing.delete(storing);
+      });
+    finishing.add(storing);
   }
 
   #fail(error: unknown, line: number, append: boolean): void {
     this.#place.shared.refusals.record(this.#place, error, line);
-    this.#place.shared.buffers.hold(this, 0);
+    this.#place.shared.buffers.hold(this, this.#place.path, 0);
     this.#framer = this.#newFramer();
     // An appending program would resend what is stored, or go on from inside the refused record. A
     // sandbox that shares one handle among its processes does not append, and must outlive a bad record.

@@ -24,8 +24,19 @@ export class RootDirectory implements DirectoryNode {
 
   async *list(): AsyncIterable<DirectoryEntry[]> {
     yield rootNames.list(this.#place);
+    const { api, shared } = this.#place;
+    if (shared.grant.journalIds) {
+      // Such a mount may lack the right to search, and need not.
+      for (const name of shared.grant.journalIds) {
+        const exists = await api
+          .getHead(name)
+          .catch((error) => (hasCode(error, "not_found", "gone") ? false : Promise.reject(error)));
+        if (exists) yield [{ name, kind: "directory" }];
+      }
+      return;
+    }
     try {
-      for await (const matches of searchPages(this.#place.api, {})) {
+      for await (const matches of searchPages(api, {})) {
         yield matches.map((match) => ({ name: match.journal_id, kind: "directory" }));
       }
     } catch (error) {

@@ -32,12 +32,12 @@ export abstract class SnapshotFile implements FileNode {
         if (offset === 0 || !bytes) {
           const fresh = Buffer.from((await this.snapshot()).text);
           // A small snapshot is covered by the bound on handles, and can be read when the budget is spent.
-          buffers.hold(handle, Math.max(0, fresh.length - uncountedBytes));
+          buffers.hold(handle, this.place.path, Math.max(0, fresh.length - uncountedBytes));
           bytes = fresh;
         }
         return bytes.subarray(offset, offset + length);
       },
-      release: () => buffers.hold(handle, 0),
+      release: () => buffers.hold(handle, this.place.path, 0),
     };
     return handle;
   }

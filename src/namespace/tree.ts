@@ -10,6 +10,7 @@ import { GenesisFile } from "./genesis-file.js";
 import { HeadFile } from "./head-file.js";
 import { HelpFile } from "./help-file.js";
 import { IndexFile } from "./index-file.js";
+import { IngestDirectory } from "./ingest-directory.js";
 import { NameTable } from "./name-table.js";
 import { SealsFile } from "./seals-file.js";
 
@@ -29,5 +30,6 @@ export const journalNames: NameTable<[journalId: string]> = new NameTable<[journ
   { name: "genesis", node: GenesisFile },
   { name: "seals", node: SealsFile },
   { name: "artifacts", node: ArtifactsDirectory },
+  { name: "ingest", node: IngestDirectory },
   { name: "follow", node: FollowFile, unlisted: true },
 ]);

@@ -10,7 +10,7 @@ function frame(bytes, cuts = [], framer = new RecordFramer()) {
     records.push(...framed.records);
     if (framed.failure) return { records, line: framed.failure.line, message: framed.failure.error.message };
   }
-  return { records, message: framer.end()?.error.message };
+  return { records, message: framer.end().failure?.error.message };
 }
 
 test("gives the same records however the input is saved and split", () => {

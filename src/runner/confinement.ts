@@ -1,0 +1,70 @@
+import { execFile } from "node:child_process";
+import { realpathSync, statSync } from "node:fs";
+import { promisify } from "node:util";
+
+export interface ConfinementPlan {
+  /** Files and folders that the child must not reach. */
+  hidden: readonly string[];
+  /** The child's own mount, and the places where it is to appear. */
+  mountDir: string;
+  mountPlaces: readonly string[];
+}
+
+/** bubblewrap would die of these, and take the command with it. */
+const sharedSignals = "HUP,INT,QUIT,TERM";
+
+/**
+ * The words to put before a command so that it runs under bubblewrap, or why it cannot. The child sees the machine as
+ * it is, except for what is hidden and for other processes, whose memory and files would lead to the store.
+ */
+export async function confine(plan: ConfinementPlan): Promise<{ prefix: string[] } | { whyNot: string }> {
+  const masks = [...new Set(plan.hidden)].flatMap((path) => {
+    const found = describe(path);
+    if (!found) return [];
+    return found.isDirectory ? ["--tmpfs", found.path] : ["--ro-bind", "/dev/null", found.path];
+  });
+  const sandbox = [
+    ...[
+      "bwrap",
+      "--bind",
+      "/",
+      "/",
+      "--dev",
+      "/dev",
+      "--proc",
+      "/proc",
+      "--unshare-pid",
+      "--die-with-parent",
+      "--cap-drop",
+      "ALL",
+    ],
+    ...masks,
+    ...plan.mountPlaces.flatMap((place) => ["--bind", plan.mountDir, place]),
+  ];
+  const prefix = [
+    "env",
+    `--ignore-signal=${sharedSignals}`,
+    ...sandbox,
+    "env",
+    `--default-signal=${sharedSignals}`,
+    "--",
+  ];
+  try {
+    await promisify(execFile)("env", [...prefix.slice(1), "true"]);
+    return { prefix };
+  } catch (error) {
+    const { code, stderr } = error as { code: unknown; stderr?: string };
+    return {
+      whyNot: code === 127 ? "bubblewrap is not installed" : `bubblewrap does not work here (${stderr?.trim()})`,
+    };
+  }
+}
+
+function describe(path: string): { path: string; isDirectory: boolean } | undefined {
+  try {
+    return { path: realpathSync.native(path), isDirectory: statSync(path).isDirectory() };
+  } catch {
+    // What this user cannot reach, the child cannot either.
+    return undefined;
+  }
+}

@@ -1,0 +1,98 @@
+import { Transform, type Writable } from "node:stream";
+import { EventMapper } from "../agents/event-mapper.js";
+import type { Format } from "../agents/formats.js";
+import { IngestFramer } from "../agents/ingest-framer.js";
+import { mcpMessages } from "../agents/streams.js";
+import { canonicalJson } from "../journal/canonical-json.js";
+import { splitLines } from "../journal/entry-line.js";
+import type { FramedRecord } from "../journal/framing.js";
+import { isJsonObject, parseJson } from "../journal/json.js";
+import { maxEntryBytes, tooLarge } from "../journal/limits.js";
+
+/** Resolves once the records are durable. */
+export type Recorder = (records: readonly FramedRecord[]) => Promise<void>;
+export type FailureListener = (error: Error) => void;
+
+const internalError = -32603;
+
+/** Passes bytes through unchanged, and records them as an agent's events. */
+export function ingesting(format: Format, record: Recorder, onFailure: FailureListener): Transform {
+  const framer = new IngestFramer(new EventMapper(format));
+  return new Transform({
+    transform: (chunk, _encoding, done) =>
+      void record(framer.push(chunk).records)
+        .catch(onFailure)
+        .then(() => done(null, chunk)),
+    flush: (done) =>
+      void record(framer.end().records)
+        .catch(onFailure)
+        .then(() => done()),
+  });
+}
+
+/** The two directions of a stdio MCP connection. What the client sends reaches the server only once it is recorded. */
+export function mcpGateway(
+  record: Recorder,
+  client: Writable,
+  onFailure: FailureListener,
+): { toServer: Transform; toClient: Transform } {
+  const openCalls = new Map<string, string[]>();
+  const recording = (sender: "client" | "server", onUnrecorded: (line: Buffer) => Buffer | undefined): Transform => {
+    const framer = new IngestFramer(new EventMapper(mcpMessages(sender), openCalls));
+    return byLine((line) =>
+      record([...framer.push(line).records, ...framer.end().records]).then(
+        () => line,
+        (error) => {
+          onFailure(error);
+          return onUnrecorded(line);
+        },
+      ),
+    );
+  };
+  return {
+    toServer: recording("client", (line) => void client.write(refusalOf(line))),
+    // What the server did has happened, so its client had better know.
+    toClient: recording("server", (line) => line),
+  };
+}
+
+/** Hands `handle` each whole line, and what follows the last, and passes on what it returns. */
+function byLine(handle: (line: Buffer) => Promise<Buffer | undefined>): Transform {
+  let pieces: Buffer[] = [];
+  let heldBytes = 0;
+  const pass = async (stream: Transform): Promise<void> => {
+    const line = Buffer.concat(pieces);
+    pieces = [];
+    heldBytes = 0;
+    const passed = line.length > 0 && (await handle(line));
+    if (passed) stream.push(passed);
+  };
+  const take = async (stream: Transform, chunk: Buffer): Promise<void> => {
+    for (const piece of splitLines(chunk)) {
+      pieces.push(piece);
+      heldBytes += piece.length;
+      if (heldBytes > 2 * maxEntryBytes) throw tooLarge("an MCP message", 2 * maxEntryBytes, "bytes");
+      if (piece.at(-1) === 0x0a) await pass(stream);
+    }
+  };
+  return new Transform({
+    transform(chunk, _encoding, done) {
+      take(this, chunk).then(() => done(), done);
+    },
+    flush(done) {
+      pass(this).then(() => done(), done);
+    },
+  });
+}
+
+/** The error reply to a request, so that its client does not wait for ever. */
+function refusalOf(line: Buffer): string {
+  try {
+    const request = parseJson(line.toString());
+    if (!isJsonObject(request) || request.id === undefined || request.method === undefined) return "";
+    const error = { code: internalError, message: "journalfs could not record this request, so it was not forwarded" };
+    return `${canonicalJson({ jsonrpc: "2.0", id: request.id, error })}\n`;
+  } catch {
+    return "";
+  }
+}
