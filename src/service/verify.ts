@@ -50,7 +50,7 @@ export async function verifyJournal(
       afterSeq = Math.max(0, Math.min(journal.head_seq, seals ? (seals.newestSeal?.seq ?? 0) : journal.head_seq) - 1);
     if (afterSeq > 0) chain.resumeAt(afterSeq, await readEntryHash(database, journal, afterSeq));
     let lastType = "";
-    for await (const page of readAuditPages(database, {
+    for await (const page of readAuditPages(database.readerFor(journal.head_seq - afterSeq), {
       journalKey: journal.journal_key,
       afterSeq,
       lastSeq: journal.head_seq,

@@ -1,6 +1,6 @@
 import { type RawBuilder, sql } from "kysely";
 import { type Dialect, first, type Reader } from "./database.js";
-import type { SeqRange } from "./entry-reads.js";
+import { offsetAfter, type SeqRange } from "./entry-reads.js";
 import { attachmentColumns, type EntryRows, entryColumns, subjectColumns } from "./entry-rows.js";
 import { perDialect, precompile, tables } from "./query.js";
 
@@ -28,13 +28,17 @@ const rowsIn = (table: SeqTable, range: SeqRange) =>
     .where("seq", "<=", range.lastSeq);
 
 // A wrong end_offset can change the size of a page, and nothing else.
-const selectPageEnd = precompile((range: SeqRange & { maxOffset: number }) =>
+const selectPageEnd = precompile((range: SeqRange) =>
   tables
     .selectFrom(
       rowsIn("journal_entries", range).select(["seq", "end_offset"]).orderBy("seq").limit(maxPageEntries).as("page"),
     )
     .select(
-      sql<number | null>`coalesce(max(case when end_offset <= ${range.maxOffset} then seq end), min(seq))`.as("seq"),
+      sql<
+        number | null
+      >`coalesce(max(case when end_offset <= ${offsetAfter(range)} + ${maxPageBytes} then seq end), min(seq))`.as(
+        "seq",
+      ),
     ),
 );
 
@@ -71,26 +75,27 @@ const selectPage = perDialect((dialect: Dialect) =>
 
 /** The stored rows of a journal up to `lastSeq`. Each page is fetched while the one before is checked. */
 export async function* readAuditPages(reader: Reader, range: SeqRange): AsyncGenerator<AuditPage> {
-  const fetchPage = async (afterSeq: number, offset: number): Promise<AuditPage | undefined> => {
-    const lastSeq = (await first(reader, selectPageEnd({ ...range, afterSeq, maxOffset: offset + maxPageBytes })))?.seq;
+  const pageEndAfter = async (afterSeq: number): Promise<number | null | undefined> =>
+    (await first(reader, selectPageEnd({ ...range, afterSeq })))?.seq;
+  // Both queries go out at once, so neither waits for the caller to finish with its page.
+  const fetchPage = async (afterSeq: number, lastSeq: number | null | undefined) => {
     if (lastSeq === null || lastSeq === undefined) return undefined;
-    const page = await first(reader, selectPage(reader.dialect)({ ...range, afterSeq, lastSeq }));
-    return {
-      lastSeq,
-      lines: page?.joined ?? Buffer.alloc(0),
-      columns: page?.columns?.toString() ?? "",
-      subjects: page?.subjects?.toString() ?? "",
-      attachments: page?.attachments?.toString() ?? "",
-    };
+    const [nextEnd, row] = await Promise.all([
+      pageEndAfter(lastSeq),
+      first(reader, selectPage(reader.dialect)({ ...range, afterSeq, lastSeq })),
+    ]);
+    return { nextEnd, lastSeq, row };
   };
-  let offset = 0;
-  for (let page = await fetchPage(range.afterSeq, offset); page; ) {
-    offset += page.lines.length;
-    const next = fetchPage(page.lastSeq, offset);
+  for (let fetched = await fetchPage(range.afterSeq, await pageEndAfter(range.afterSeq)); fetched; ) {
+    const { nextEnd, lastSeq, row } = fetched;
+    const next = fetchPage(lastSeq, nextEnd);
     // Its failure is met below, unless the caller stops first.
     next.catch(() => {});
-    yield page;
-    page = await next;
+    const [columns = "", subjects = "", attachments = ""] = [row?.columns, row?.subjects, row?.attachments].map(
+      (bytes) => bytes?.toString(),
+    );
+    yield { lastSeq, lines: row?.joined ?? Buffer.alloc(0), columns, subjects, attachments };
+    fetched = await next;
   }
 }
 

@@ -48,6 +48,8 @@ export interface Driver extends Reader {
   readonly description: string;
   /** How many commits are worth running at once. */
   readonly commitLanes: number;
+  /** Like `all`, but leaves the event loop free. For one of a few fixed queries, since starting costs some 30 ms. */
+  allAside<Row>(query: Query<Row>): Promise<Row[]>;
   write(writes: readonly Write[]): Promise<void>;
   transaction<Result>(work: (session: Session) => Promise<Result>): Promise<Result>;
   /** Runs `work` while no other process migrates. */
@@ -55,6 +57,7 @@ export interface Driver extends Reader {
   close(): Promise<void>;
 }
 
+const minEntriesAside = 10_000;
 export const defaultStoreDeadlineMs = 20_000;
 
 /** A driver, with retries for a busy or briefly absent database. */
@@ -71,6 +74,12 @@ export class Database implements Reader {
 
   all<Row>(query: Query<Row>): Promise<Row[]> {
     return this.retrying(() => this.driver.all(query));
+  }
+
+  /** The reader for a walk over this many entries. */
+  readerFor(entries: number): Reader {
+    if (entries < minEntriesAside) return this;
+    return { dialect: this.dialect, all: (query) => this.retrying(() => this.driver.allAside(query)) };
   }
 
   /**

@@ -13,7 +13,7 @@ export interface SeqRange {
   lastSeq: number;
 }
 
-const offsetAfter = ({ journalKey, afterSeq }: SeqRange) =>
+export const offsetAfter = ({ journalKey, afterSeq }: SeqRange) =>
   sql<number>`coalesce((select end_offset from journal_entries where journal_key = ${journalKey} and seq = ${afterSeq}), 0)`;
 
 const selectLines = perDialect((dialect: Dialect) =>

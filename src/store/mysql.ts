@@ -71,6 +71,10 @@ export class MysqlDriver implements Driver {
     return this.#withSession((session) => session.all(query));
   }
 
+  allAside<Row>(query: Query<Row>): Promise<Row[]> {
+    return this.all(query);
+  }
+
   /** One round trip unless it is very large: the server stops at the first statement that fails. */
   write(writes: readonly Write[]): Promise<void> {
     return this.#withSession((session) => session.write([statement(begin), ...writes, statement("commit")]));

@@ -12,6 +12,7 @@ import {
   WriteConflict,
 } from "./database.js";
 import type { Query } from "./query.js";
+import { SqliteHelper } from "./sqlite-helper.js";
 
 const maxCachedStatements = 256;
 
@@ -43,6 +44,8 @@ export class SqliteDriver implements Driver {
   readonly description: string;
   readonly #connection: Sqlite.Database;
   readonly #statements = new Map<string, Sqlite.Statement>();
+  readonly #path: string;
+  #helper: SqliteHelper | undefined;
   #isConfigured = false;
   #openTransaction: Promise<unknown> | undefined;
 
@@ -55,6 +58,7 @@ export class SqliteDriver implements Driver {
   };
 
   constructor(path: string) {
+    this.#path = path;
     this.description = `SQLite at ${path}`;
     try {
       mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
@@ -73,6 +77,11 @@ export class SqliteDriver implements Driver {
 
   all<Row>(query: Query<Row>): Promise<Row[]> {
     return this.#whenFree(() => this.#select(query));
+  }
+
+  allAside<Row>(query: Query<Row>): Promise<Row[]> {
+    if (!this.#helper || this.#helper.hasFailed) this.#helper = new SqliteHelper(this.#path);
+    return this.#helper.all(query).catch((error) => Promise.reject(translate(error)));
   }
 
   write(writes: readonly Write[]): Promise<void> {
@@ -107,6 +116,7 @@ export class SqliteDriver implements Driver {
 
   async close(): Promise<void> {
     while (this.#openTransaction) await this.#openTransaction;
+    await this.#helper?.close();
     this.#connection.close();
   }
 
@@ -157,7 +167,7 @@ export class SqliteDriver implements Driver {
 }
 
 function translate(cause: Error & { code: string }): Error {
-  const is = (...codes: string[]): boolean => codes.some((code) => cause.code.startsWith(`SQLITE_${code}`));
+  const is = (...codes: string[]): boolean => codes.some((code) => String(cause.code).startsWith(`SQLITE_${code}`));
   if (is("CONSTRAINT")) return new WriteConflict(cause.message, { cause });
   if (is("FULL", "IOERR_SHMSIZE")) return new JournalError("storage_full", "the store's disk is full", { cause });
   if (is("BUSY", "LOCKED", "PROTOCOL"))
