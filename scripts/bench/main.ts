@@ -2,6 +2,7 @@
 import { readFileSync, statfsSync } from "node:fs";
 import { arch, availableParallelism, tmpdir } from "node:os";
 import { Argument, program } from "commander";
+import { latencyRows } from "./latency-rows.js";
 import { mountRows } from "./mount-rows.js";
 import { processRows } from "./process-rows.js";
 import { type Redis, startRedis } from "./redis.js";
@@ -10,7 +11,7 @@ import type { Row } from "./row.js";
 import { serverRows } from "./server-rows.js";
 import { yardsticks } from "./yardsticks.js";
 
-const allRows: Row[] = [...mountRows, ...serverRows, ...processRows];
+const allRows: Row[] = [...mountRows, ...serverRows, ...latencyRows, ...processRows];
 const warmUpSeconds = 3;
 const tmpfsMagic = 0x01021994;
 

@@ -165,6 +165,17 @@ const comparisons: Comparison[] = [
     baseline: roundTrips("cat"),
     allowanceMs: 2,
   },
+  atBothSizes("find-1m", "the first page of a find", "api '/v1/journal-entries?subject=tool:bash&journal_id='$id"),
+  {
+    name: "append-1m",
+    work: "bulk append at a million entries, against an empty store",
+    target: 0.7,
+    entries: 40_000,
+    inputLines: million.entries,
+    setUp: `${million.setUp}; head -n $N $IN > part; JOURNAL_HOME=$PWD/empty journal mount --detach second`,
+    command: "cat part >> $D/entries",
+    baseline: "mkdir second/$RANDOM$$ && cat part >> $_/entries",
+  },
 ];
 
 export const processRows: Row[] = comparisons.map((row) => ({

@@ -42,7 +42,7 @@ export class AppendEngine {
     }
     return new Promise((resolve, reject) => {
       this.#queuedBytes += append.sizeBytes;
-      this.#queue.push({ ...append, resolve, reject });
+      this.#queue.push(Object.assign(append, { resolve, reject }));
       this.#schedule();
     });
   }

@@ -78,7 +78,7 @@ export class CallerApi implements JournalApi {
     const journalKey = await heads.keyOf(name);
     for (const spill of spills) await artifacts.upload(this.#caller, spill, {});
     try {
-      return await engine.append({ ...append, journalId, journalKey });
+      return await engine.append(Object.assign(append, { journalId, journalKey }));
     } catch (error) {
       if (!hasCode(error, "not_found")) throw error;
       // The journal was deleted, or the database was restored, since its key was looked up.

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { type Caller, requireSource } from "../access/caller.js";
 import type { AppendRequest, Source } from "../journal/api.js";
 import { sortByName, spillSummary } from "../journal/artifact.js";
@@ -91,9 +91,6 @@ function hashRequest(drafts: readonly EntryDraft[], { writer }: Caller, source: 
     draft.subjects,
     draft.artifactRefs,
   ]);
-  return createHash("sha256")
-    .update(JSON.stringify([writer.type, writer.id, source, fields]))
-    .update(withoutFingerprints(drafts.map((draft) => draft.summary).join("\n")))
-    .digest("base64url")
-    .slice(0, 22);
+  const summaries = withoutFingerprints(drafts.map((draft) => draft.summary).join("\n"));
+  return hash("sha256", JSON.stringify([writer.type, writer.id, source, fields]) + summaries, "base64url").slice(0, 22);
 }

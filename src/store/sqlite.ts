@@ -4,6 +4,7 @@ import Sqlite from "better-sqlite3";
 import { sql } from "kysely";
 import { JournalError } from "../journal/errors.js";
 import {
+  type BulkInsert,
   type Dialect,
   type Driver,
   type MigrationSession,
@@ -148,9 +149,7 @@ export class SqliteDriver implements Driver {
         this.#prepare(write.sql).run(write.parameters);
         continue;
       }
-      const insert = this.#prepare(
-        `insert into ${write.table} (${write.columns}) values (${write.columns.map(() => "?")})`,
-      );
+      const insert = this.#prepare(insertText(write));
       for (const row of write.rows) insert.run(...row);
     }
   }
@@ -164,6 +163,14 @@ export class SqliteDriver implements Driver {
     }
     return statement;
   }
+}
+
+const insertTexts = new WeakMap<readonly string[], string>();
+
+function insertText({ table, columns }: BulkInsert): string {
+  if (!insertTexts.has(columns))
+    insertTexts.set(columns, `insert into ${table} (${columns}) values (${columns.map(() => "?")})`);
+  return insertTexts.get(columns) as string;
 }
 
 function translate(cause: Error & { code: string }): Error {
