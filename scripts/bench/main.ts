@@ -29,7 +29,8 @@ async function measure(row: Row, redis: Redis): Promise<Measurement> {
   const workload = await row.start(entries);
   try {
     // A daemon runs for days, so it is timed once its code is compiled.
-    for (let warmSeconds = 0; warmSeconds < warmUpSeconds; ) warmSeconds += await workload.run();
+    for (let warmSeconds = 0; warmSeconds < warmUpSeconds; await workload.runBaseline?.())
+      warmSeconds += await workload.run();
     const rates: number[] = [];
     const yardstickRates: number[] = [];
     for (let run = 0; run < runs; run++) {

@@ -168,7 +168,7 @@ const comparisons: Comparison[] = [
   atBothSizes("find-1m", "the first page of a find", "api '/v1/journal-entries?subject=tool:bash&journal_id='$id"),
   {
     name: "append-1m",
-    work: "bulk append at a million entries, against an empty store",
+    work: "bulk append at a million entries, against a store that starts empty",
     target: 0.7,
     entries: 40_000,
     inputLines: million.entries,

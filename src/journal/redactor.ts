@@ -12,6 +12,7 @@ import {
 export type SecretFinder = (text: string) => Span[];
 export type Fingerprinter = (secret: string) => string;
 
+const ownIdOrHash = /^(?:(?:jrn_|jre_|app_|tok_|mount:)[0-9a-z]{26}|sha256:[0-9a-f]{64})$/;
 const fingerprints = /"hmac-sha256:[0-9a-f]{64}"/g;
 
 /** Takes secrets out of what clients supply. Given its own output, it changes nothing. */
@@ -37,7 +38,10 @@ export class Redactor {
 
   /** Merged. */
   spans(text: string): Span[] {
-    return this.#isOn ? mergeSpans(findSecrets(text).concat(this.#extraFinder?.(text) ?? [])) : [];
+    if (!this.#isOn) return [];
+    // A broad pattern of an operator's would otherwise refuse our own ids, at random.
+    const extra = this.#extraFinder && !ownIdOrHash.test(text) ? this.#extraFinder(text) : [];
+    return mergeSpans(findSecrets(text).concat(extra));
   }
 
   text(text: string): string {

@@ -10,12 +10,12 @@ const edge = String.raw`(?:(?<![\w-])|(?<=\\[nrt]))`;
 
 /** A token's opening, what follows it, and whether the opening is common enough to need an edge before it. */
 const tokenShapes: [opening: string, rest: string, needsEdge?: true][] = [
-  ["gh[pousr]_", "[A-Za-z0-9]{36,}"],
+  ["gh[pousr]_", "[A-Za-z0-9]{20,}"],
   ["github_pat_", String.raw`\w{22,}`],
   ["glpat-", String.raw`[\w-]{20,}`],
   ["xox[abeprs]-", String.raw`\d[\w-]{9,}`],
   ["xapp-", String.raw`\d-[\w-]{20,}`],
-  ["sk-", String.raw`(?:(?:ant|proj|svcacct|admin|or-v1)-[\w-]{20,}|[A-Za-z0-9]{32,})`, true],
+  ["sk-", String.raw`(?:(?:ant|proj|svcacct|admin|or-v1)-[\w-]{20,}|[A-Za-z0-9]{20,})`, true],
   ["[sr]k_(?:live|test)_", "[A-Za-z0-9]{16,}", true],
   ["whsec_", "[A-Za-z0-9+/]{24,}"],
   ["A[KS]IA", "[A-Z0-9]{16}(?![A-Za-z0-9+/])", true],
@@ -48,6 +48,7 @@ const framedSecrets = [
   /hooks\.slack\.com\/services\/\w{1,20}\/\w{1,20}\/([A-Za-z0-9]{16,64})/g,
   /authorization\\{0,3}["']? {0,4}[:=] {0,4}\\{0,3}["']?(?:bearer|basic|token|apikey|negotiate) {1,4}([\w.~+/=-]{4}[\w.~+/=:-]*)/gi,
   /(?:bearer |authorization: )(?=[\w.~+/-]{0,40}\d)([\w.~+/=-]{20}[\w.~+/=-]*)/gi,
+  /cookie: [\w.-]{1,64}=([\w.%+/=-]{12}[\w.%+/=-]*)/gi,
   /curl [^\n]{0,200}? (?:-u|--user) ["']?[^\s:"']{1,64}:([^\s"'\\`;&|<>()]{1,256})/g,
 ];
 
@@ -87,7 +88,7 @@ export function findSecrets(text: string): Span[] {
 
 /** Not a variable, a command, a placeholder or a package's version. */
 function isLiteral(value: string): boolean {
-  return !/^(?:$|[$<{%*;&|) ]|\[REDACTED|\.\.\.|[\^~]\d|\d+\.\d+\.\d|(?:true|false|null|none|undefined|password)$)|\$[({]|`/i.test(
+  return !/^(?:$|[$<{%*;&|) …]|\[REDACTED|\.\.\.|[\^~]\d|\d+\.\d+\.\d|(?:true|false|null|none|undefined|password)$)|\$[({]|`/i.test(
     value,
   );
 }
@@ -100,27 +101,44 @@ function findAssignments(text: string, spans: Span[]): void {
     let nameStart = match.index;
     while (nameStart > match.index - 40 && /[\w-]/.test(text[nameStart - 1] ?? "")) nameStart--;
     const name = text.slice(nameStart, match.index + word.length);
-    const isFlag = name.startsWith("--");
-    if (operator === " " && (!isFlag || nameQuote || text[start] === "-")) continue;
-    // These are certainly settings. Any other may be a program's own variable, and must look like a secret too.
-    const isSetting =
-      isFlag || (operator === "=" && (word === word.toUpperCase() || /[?&]/.test(text[nameStart - 1] ?? "")));
-    const isVague =
-      /token|secret/i.test(word) && !/key|(?:access|refresh|auth|client|api|session)[_-]?[ts]/i.test(name);
+    if (operator === " " && (!name.startsWith("--") || nameQuote || text[start] === "-")) continue;
     const end = quote ? quotedEnd(text, start, quote) : bareEnd(text, start, judgedChars);
-    const value = text.slice(start, end);
-    if (!isLiteral(quote?.endsWith("'") ? value.replace(/\$(?![({A-Z_])/g, "x") : value)) continue;
-    // The quote may be closing a string, with commands after it.
-    if (quote && /\s/.test(value) && (/[;&|]/.test(value) || !isSetting)) continue;
-    if (!quote && (text[end] === "(" || /^(?:[=>:]|(?:os|process|self|this|env|args|config|settings)\.)/.test(value)))
-      continue;
-    const looksSecret = /\d/.test(value) && /[a-z]/i.test(value) && value.length >= (isVague ? 16 : 6);
-    const isCount = /^\d+$/.test(value) && /token/i.test(word);
-    if (isSetting ? isCount : !looksSecret && (isVague || !quote)) continue;
-    if (!isSetting && !quote && (operator === ":" || /[[{]|,$/.test(value))) continue;
+    const [before = "", after = ""] = [text[nameStart - 1], text[end]];
+    if (!assignsSecret({ before, name, word, operator, quote, value: text.slice(start, end), after })) continue;
     assignment.lastIndex = quote ? end : bareEnd(text, start, Number.POSITIVE_INFINITY);
     spans.push([start, assignment.lastIndex]);
   }
+}
+
+/** `name` ends in `word`, one of the secret words. `before` and `after` are the characters around it all. */
+type Assignment = Record<"before" | "name" | "word" | "operator" | "value" | "after", string> & {
+  quote: string | undefined;
+};
+
+function assignsSecret(found: Assignment): boolean {
+  const { name, word, operator, quote, value, after } = found;
+  if (!isLiteral(quote?.endsWith("'") ? value.replace(/\$(?![({A-Z_])/g, "x") : value)) return false;
+  // The quote may be closing a string, with commands after it.
+  if (quote && /\s/.test(value) && /[;&|]/.test(value)) return false;
+  if (!quote && (after === "(" || /^(?:[=>:]|(?:os|process|self|this|env|args|config|settings)\.)/.test(value)))
+    return false;
+  if (isSetting(found)) return !(/^\d+$/.test(value) && /token/i.test(word));
+
+  // Anything else may be a program's own variable, so its value must look like a secret too.
+  if (/\s/.test(value) || (!quote && (operator === ":" || /^0x|[[{]|,$/.test(value)))) return false;
+  const isVague = /token|secret/i.test(word) && !/key|(?:access|refresh|auth|client|api|session)[_-]?[ts]/i.test(name);
+  const isMixed = /\d/.test(value) && /[a-z]/i.test(value);
+  if (isVague) return isMixed && value.length >= 16 && !/token|secret/i.test(value);
+  return quote ? !/^[A-Z]+(?:_[A-Z]+)+$/.test(value) : isMixed && value.length >= 6;
+}
+
+/** A flag, an environment variable, a query parameter, or the password in a connection string. */
+function isSetting({ before, name, word, operator, quote, value, after }: Assignment): boolean {
+  if (operator !== "=") return name.startsWith("--");
+  const isInConnectionString = /^pass/i.test(word) && !quote && before !== "(" && after !== ")" && !value.endsWith(",");
+  return (
+    name.startsWith("--") || word === word.toUpperCase() || before === "?" || before === "&" || isInConnectionString
+  );
 }
 
 /** Where the closing quote is, or `start` when this line has none. */

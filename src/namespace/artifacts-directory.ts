@@ -1,6 +1,7 @@
 import { artifactsOfEntry, findArtifactRef, isArtifactName } from "../journal/artifact.js";
 import { JournalError } from "../journal/errors.js";
 import { maxPageItems } from "../journal/limits.js";
+import { JournalPart } from "./journal-part.js";
 import {
   childPlace,
   type DirectoryEntry,
@@ -8,34 +9,22 @@ import {
   type FileNode,
   type Handle,
   type Node,
-  type NodeStat,
   type Place,
 } from "./node.js";
 
 /** A folder for each entry that has artifacts, named by its seq. */
-export class ArtifactsDirectory implements DirectoryNode {
+export class ArtifactsDirectory extends JournalPart implements DirectoryNode {
   readonly kind = "directory";
-  readonly #place: Place;
-  readonly #journalId: string;
-
-  constructor(place: Place, journalId: string) {
-    this.#place = place;
-    this.#journalId = journalId;
-  }
-
-  async stat(): Promise<NodeStat> {
-    return { size: 0, modifiedMs: Date.parse((await this.#place.api.getHead(this.#journalId)).updated_at) };
-  }
 
   child(name: string): Node | undefined {
     return /^[1-9]\d{0,14}$/.test(name)
-      ? entryDirectory(childPlace(this.#place, name), this.#journalId, Number(name))
+      ? entryDirectory(childPlace(this.place, name), this.journalId, Number(name))
       : undefined;
   }
 
   async *list(): AsyncIterable<DirectoryEntry[]> {
     for (let afterSeq: number | undefined = 0; afterSeq !== undefined; ) {
-      const seqs: number[] = await this.#place.api.listArtifactSeqs(this.#journalId, { afterSeq, limit: maxPageItems });
+      const seqs: number[] = await this.place.api.listArtifactSeqs(this.journalId, { afterSeq, limit: maxPageItems });
       yield seqs.map((seq) => ({ name: String(seq), kind: "directory" }));
       afterSeq = seqs[maxPageItems - 1];
     }

@@ -1,32 +1,26 @@
 import { requirePermission } from "../access/caller.js";
+import type { Head } from "../journal/api.js";
 import { appendValidPrefix, countThatFit } from "../journal/batching.js";
 import { RecordFramer } from "../journal/framing.js";
 import { newMountKey } from "../journal/ids.js";
 import { FileError } from "./file-error.js";
 import { HistoryReader } from "./history-reader.js";
-import type { FileNode, Handle, NodeStat, OpenMode, Place, Write } from "./node.js";
+import { JournalPart } from "./journal-part.js";
+import type { FileNode, Handle, OpenMode, Place, Write } from "./node.js";
 import { RecordInput, type RecordSink } from "./record-input.js";
 
-export class EntriesFile implements FileNode {
+export class EntriesFile extends JournalPart implements FileNode {
   readonly kind = "file";
   readonly writes = "log";
-  readonly #place: Place;
-  readonly #journalId: string;
 
-  constructor(place: Place, journalId: string) {
-    this.#place = place;
-    this.#journalId = journalId;
-  }
-
-  async stat(): Promise<NodeStat> {
-    const head = await this.#place.api.getHead(this.#journalId);
-    return { size: head.size_bytes, modifiedMs: Date.parse(head.updated_at) };
+  protected override sizeOf(head: Head): number {
+    return head.size_bytes;
   }
 
   async open(mode: OpenMode): Promise<Handle> {
-    requirePermission(this.#place.shared.grant, mode.write ? "journal:append" : "journal:read");
+    requirePermission(this.place.shared.grant, mode.write ? "journal:append" : "journal:read");
     const protectedBytes = mode.write && !mode.append ? (await this.stat()).size : 0;
-    return new EntriesHandle(this.#place, this.#journalId, protectedBytes);
+    return new EntriesHandle(this.place, this.journalId, protectedBytes);
   }
 }
 

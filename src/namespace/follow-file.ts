@@ -1,33 +1,27 @@
 import { requirePermission } from "../access/caller.js";
+import type { Head } from "../journal/api.js";
 import { nextHead } from "../journal/follow-lines.js";
-import { EntriesFile } from "./entries-file.js";
 import { HistoryReader } from "./history-reader.js";
-import type { FileNode, Handle, NodeStat, Place } from "./node.js";
+import { JournalPart } from "./journal-part.js";
+import type { FileNode, Handle } from "./node.js";
 
 /** The bytes of `entries`, whose end comes only when the journal is closed. */
-export class FollowFile implements FileNode {
+export class FollowFile extends JournalPart implements FileNode {
   readonly kind = "file";
   readonly writes = "none";
-  readonly #place: Place;
-  readonly #journalId: string;
 
-  constructor(place: Place, journalId: string) {
-    this.#place = place;
-    this.#journalId = journalId;
-  }
-
-  stat(): Promise<NodeStat> {
-    return new EntriesFile(this.#place, this.#journalId).stat();
+  protected override sizeOf(head: Head): number {
+    return head.size_bytes;
   }
 
   async open(): Promise<Handle> {
-    const { api, shared } = this.#place;
+    const { api, shared } = this.place;
     requirePermission(shared.grant, "journal:read");
-    const reader = new HistoryReader(api, this.#journalId);
-    let known = await api.getHead(this.#journalId);
+    const reader = new HistoryReader(api, this.journalId);
+    let known = await api.getHead(this.journalId);
     return {
       read: async (offset, length, signal) => {
-        while (offset >= known.size_bytes && !known.closed) known = await nextHead(api, this.#journalId, known, signal);
+        while (offset >= known.size_bytes && !known.closed) known = await nextHead(api, this.journalId, known, signal);
         return reader.read(offset, length);
       },
     };

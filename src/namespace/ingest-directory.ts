@@ -3,42 +3,24 @@ import { EventMapper } from "../agents/event-mapper.js";
 import { formats } from "../agents/formats.js";
 import { IngestFramer } from "../agents/ingest-framer.js";
 import { appendingTo } from "./entries-file.js";
-import {
-  childPlace,
-  type DirectoryEntry,
-  type DirectoryNode,
-  type Handle,
-  type Node,
-  type NodeStat,
-  type Place,
-} from "./node.js";
+import { JournalPart } from "./journal-part.js";
+import { childPlace, type DirectoryEntry, type DirectoryNode, type Handle, type Node } from "./node.js";
 import { RecordInput } from "./record-input.js";
 
 /** A file for each agent's own format. They store nothing themselves, so they read as empty. */
-export class IngestDirectory implements DirectoryNode {
+export class IngestDirectory extends JournalPart implements DirectoryNode {
   readonly kind = "directory";
-  readonly #place: Place;
-  readonly #journalId: string;
-
-  constructor(place: Place, journalId: string) {
-    this.#place = place;
-    this.#journalId = journalId;
-  }
-
-  async stat(): Promise<NodeStat> {
-    return { size: 0, modifiedMs: Date.parse((await this.#place.api.getHead(this.#journalId)).created_at) };
-  }
 
   child(name: string): Node | undefined {
     const format = formats.find((known) => known === name);
     if (!format) return undefined;
-    const place = childPlace(this.#place, name);
+    const place = childPlace(this.place, name);
     const open = async ({ write }: { write: boolean }): Promise<Handle> => {
       if (write) requirePermission(place.shared.grant, "journal:append");
       const input = new RecordInput(
         place,
         () => new IngestFramer(new EventMapper(format)),
-        appendingTo(place, this.#journalId),
+        appendingTo(place, this.journalId),
       );
       return { read: async () => Buffer.alloc(0), write: (data) => input.write(data), release: () => input.release() };
     };

@@ -41,9 +41,12 @@ export async function confine(plan: ConfinementPlan): Promise<{ prefix: string[]
     ...masks,
     ...plan.mountPlaces.flatMap((place) => ["--bind", plan.mountDir, place]),
   ];
+  // bubblewrap lets later mounts through, and one of them could be a journal's with full rights.
+  const privateMounts = ["unshare", ...(process.geteuid?.() === 0 ? [] : ["--user", "--map-current-user"]), "--mount"];
   const prefix = [
     "env",
     `--ignore-signal=${sharedSignals}`,
+    ...privateMounts,
     ...sandbox,
     "env",
     `--default-signal=${sharedSignals}`,

@@ -27,7 +27,7 @@ async function* membersOf({ database, signer, artifacts }: ServiceParts, journal
 
   async function* lines(): AsyncGenerator<Buffer> {
     for (let afterSeq = 0; afterSeq < seq; await new Promise(setImmediate)) {
-      const page = await readLines(database, journal, afterSeq, 1000);
+      const page = await readLines(database.readerFor(seq), journal, afterSeq, 500);
       afterSeq += page.count;
       yield page.lines;
     }

@@ -7,7 +7,7 @@ import { ChainVerifier } from "../journal/chain-verifier.js";
 import { splitLines } from "../journal/entry-line.js";
 import { JournalError } from "../journal/errors.js";
 import { createHashOf, formatVersion } from "../journal/genesis.js";
-import { isJournalId } from "../journal/ids.js";
+import { checkChosenJournalId } from "../journal/ids.js";
 import type { PublicKey, Seal } from "../journal/seal.js";
 import { type VerifyResult, verifyScopes } from "../journal/verdict.js";
 import {
@@ -45,8 +45,8 @@ export async function importArchive(sweep: Sweep, path: string, options: ImportO
   const name = { tenantId: manifest.tenant_id, journalId: manifest.journal_id };
   const genesis = new ChainVerifier(originOf(index)).checkGenesis();
   checkTenantId(name.tenantId);
-  if (!isJournalId(name.journalId) || genesis.format !== formatVersion)
-    throw badArchive("its genesis document is not one that this journalfs writes");
+  checkChosenJournalId(name.journalId);
+  if (genesis.format !== formatVersion) throw badArchive("its genesis document is not one that this journalfs writes");
   const journal = await database.transactionAfterRace(async (session) => {
     if (!(await findJournal(session, name))) {
       await session.run(

@@ -90,6 +90,9 @@ export async function readLines(
   return { lines, count };
 }
 
+/** Followers wake together and ask for the same bytes. A head's hash fixes all before it, so they can share one read. */
+const rangesBeingRead = new WeakMap<Reader, Map<string, Promise<Buffer>>>();
+
 export async function readByteRange(
   reader: Reader,
   journal: JournalState,
@@ -98,13 +101,27 @@ export async function readByteRange(
 ): Promise<Buffer> {
   const end = Math.min(offset + length, journal.size_bytes);
   if (end <= offset) return Buffer.alloc(0);
+  const running = rangesBeingRead.get(reader) ?? new Map<string, Promise<Buffer>>();
+  const key = `${journal.head_hash} ${offset} ${end}`;
+  const reading = running.get(key) ?? fetchByteRange(reader, journal, offset, end).finally(() => running.delete(key));
+  rangesBeingRead.set(reader, running.set(key, reading));
+  return reading;
+}
+
+async function fetchByteRange(reader: Reader, journal: JournalState, offset: number, end: number): Promise<Buffer> {
   const seqAt = async (position: number): Promise<number> =>
     (await first(reader, selectSeqAtOffset({ journalKey: journal.journal_key, offset: position })))?.seq ?? 0;
   const [firstSeq, lastSeq] = await Promise.all([
     offset === 0 ? 1 : seqAt(offset),
     end === journal.size_bytes ? journal.head_seq : seqAt(end - 1),
   ]);
-  const { lines, startOffset } = await readRange(reader, journal, firstSeq - 1, lastSeq, length + 2 * maxReadBytes);
+  const { lines, startOffset } = await readRange(
+    reader,
+    journal,
+    firstSeq - 1,
+    lastSeq,
+    end - offset + 2 * maxReadBytes,
+  );
   if (startOffset > offset || startOffset + lines.length < end) throw damagedEntries(journal);
   return lines.subarray(offset - startOffset, end - startOffset);
 }

@@ -33,7 +33,7 @@ const settings = `
   pragma foreign_keys = on;
   -- What is deleted must not linger in free pages.
   pragma secure_delete = on;
-  pragma cache_size = -32000;
+  pragma cache_size = -24000;
   pragma wal_autocheckpoint = 4000;
   pragma journal_size_limit = 67108864;
 `;

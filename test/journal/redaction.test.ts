@@ -39,6 +39,7 @@ test.each([
   'echo "PASSWORD="; rm -rf /srv; echo "done"',
   "connect(password=args.password, token=token); const token = nextToken2(); password: string; if (secret == other1234567890abc)",
   'API_KEY=os.environ["KEY"]; { token: "identifier" }; input("Enter your password: ")',
+  'LONG_PASSWORD = 0x00000001; const AUTH_TOKEN = "SERVICE_AUTH_TOKEN"; login(user=user, password=given)',
   '"parse-passwd": "^1.0.0", "registry-auth-token": "5.0.2"',
   "https://example.com:8080/a?mail=ann@example.com git@example.com:shop.git postgres://app:$PASS@db",
   "Authorization: Bearer $TOKEN, and the bearer of this message; --password-file x --token <token>",

@@ -56,6 +56,17 @@ test("a confined child reaches neither the store, the keys, the runner nor anoth
   ).toBe("done\n");
 });
 
+test("nor a mount that is made while it runs", async () => {
+  const child = "touch up; until [ -e go ]; do sleep 0.02; done; ls later; echo done";
+  const script = `mount --make-rshared /; journal run -- sh -c "$child" & until [ -e up ]; do sleep 0.02; done
+    journal mount later --detach; touch go; wait; journal unmount later`;
+  const user = process.getuid() === 0 ? "" : "sudo -E env PATH=$PATH";
+  const { stdout } = await mount().sh(`cd $(mktemp -d -p .); ${user} unshare --mount bash -c "$script"`, {
+    env: { child, script },
+  });
+  expect(stdout).toBe("done\n");
+});
+
 test("stdout is passed on unchanged and recorded in its format, and a missing command is 127", async () => {
   const output = '{"type":"turn.started"}\nplain\n{"cut';
   expect((await mount().sh("journal run --id ingested --ingest codex-exec -- cat", { input: output })).stdout).toBe(
