@@ -12,7 +12,6 @@ import { serverRows } from "./server-rows.js";
 import { yardsticks } from "./yardsticks.js";
 
 const allRows: Row[] = [...mountRows, ...serverRows, ...latencyRows, ...processRows];
-const warmUpSeconds = 3;
 const tmpfsMagic = 0x01021994;
 
 program
@@ -20,7 +19,9 @@ program
   .addArgument(new Argument("[rows...]", "the rows to time; all by default").choices(allRows.map((row) => row.name)))
   .option("--quick", "3 runs at a quarter of the size, not 5 at full size")
   .parse();
-const { runs, scale } = program.opts().quick ? { runs: 3, scale: 0.25 } : { runs: 5, scale: 1 };
+const { runs, scale, warmUpSeconds } = program.opts().quick
+  ? { runs: 3, scale: 0.25, warmUpSeconds: 2 }
+  : { runs: 5, scale: 1, warmUpSeconds: 7 };
 const rows = allRows.filter((row) => program.args.length === 0 || program.args.includes(row.name));
 
 async function measure(row: Row, redis: Redis): Promise<Measurement> {
@@ -29,8 +30,10 @@ async function measure(row: Row, redis: Redis): Promise<Measurement> {
   const workload = await row.start(entries);
   try {
     // A daemon runs for days, so it is timed once its code is compiled.
-    for (let warmSeconds = 0; warmSeconds < warmUpSeconds; await workload.runBaseline?.())
-      warmSeconds += await workload.run();
+    for (const start = performance.now(); performance.now() - start < warmUpSeconds * 1000; ) {
+      await workload.run();
+      await workload.runBaseline?.();
+    }
     const rates: number[] = [];
     const yardstickRates: number[] = [];
     for (let run = 0; run < runs; run++) {
