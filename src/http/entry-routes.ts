@@ -9,6 +9,8 @@ import { type Call, ndjson, type Route, wholeNumber } from "./route.js";
 import { ranged, streamed } from "./streaming.js";
 
 const pieceBytes = 1024 * 1024;
+/** More than a mount asks for at once, so that its range takes one read of the store. */
+const rangePieceBytes = 2 * 1024 * 1024;
 
 interface ReadQuery {
   after_seq?: number;
@@ -102,8 +104,8 @@ function splitEntries(body: Buffer, isDeclaredJson: boolean): string[] {
 }
 
 async function* byteRange(api: JournalApi, journalId: string, offset: number, length: number): AsyncGenerator<Buffer> {
-  for (let done = 0; done < length; done += pieceBytes) {
-    yield await api.readBytes(journalId, offset + done, Math.min(pieceBytes, length - done));
+  for (let done = 0; done < length; done += rangePieceBytes) {
+    yield await api.readBytes(journalId, offset + done, Math.min(rangePieceBytes, length - done));
   }
 }
 

@@ -72,7 +72,7 @@ export class ChainExtension {
   }
 
   headWrite(): Query {
-    return advanceHead({ ...this.next, expected_hash: this.#base.head_hash });
+    return advanceHead({ ...this.next, expected_hash: this.#base.head_hash, expected_size: this.#base.size_bytes });
   }
 }
 

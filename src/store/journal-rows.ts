@@ -120,15 +120,15 @@ export function insertJournal(
 }
 
 /**
- * Moves the head, provided that it is still `expected_hash`. Otherwise `head_seq` becomes null, which the
+ * Moves the head, provided that it is as expected; a rebuild can change the size alone. Otherwise `head_seq` becomes null, which the
  * column refuses. An error stops the statements behind it as a row count could not, so a whole commit
  * can be sent at once.
  */
-export const advanceHead = precompile((next: JournalState & { expected_hash: string }) =>
+export const advanceHead = precompile((next: JournalState & { expected_hash: string; expected_size: number }) =>
   tables
     .updateTable("journals")
     .set({
-      head_seq: sql<number>`case when head_hash = ${next.expected_hash} then ${next.head_seq} end`,
+      head_seq: sql<number>`case when head_hash = ${next.expected_hash} and size_bytes = ${next.expected_size} then ${next.head_seq} end`,
       head_hash: next.head_hash,
       size_bytes: next.size_bytes,
       updated_at: next.updated_at,

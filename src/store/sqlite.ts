@@ -34,7 +34,8 @@ const settings = `
   -- What is deleted must not linger in free pages.
   pragma secure_delete = on;
   pragma cache_size = -24000;
-  pragma wal_autocheckpoint = 4000;
+  -- A page that many commits change is copied to the file once for each checkpoint.
+  pragma wal_autocheckpoint = 12000;
   pragma journal_size_limit = 67108864;
 `;
 

@@ -9,7 +9,7 @@ import { collectGarbage } from "../../src/service/gc.js";
 import { importArchive } from "../../src/service/import.js";
 import { rebuildJournal } from "../../src/service/rebuild.js";
 import { useServer } from "../support/server.js";
-import { append, bytesOf, databases, entriesOf, journalWith, notes, openStore } from "../support/store.js";
+import { append, bytesOf, caller, databases, entriesOf, journalWith, notes, openStore } from "../support/store.js";
 
 afterEach(() => void vi.useRealTimers());
 const advanceDays = (days) => vi.setSystemTime(Date.now() + days * 86_400_000);
@@ -130,6 +130,17 @@ describe.each(databases)("maintenance on %s", (kind) => {
     expect(await store.api.verify(id)).toMatchObject({ ok: true, projection_ok: true, entries: 1221 });
     await store.sql(`delete from journal_entries ${where} and seq = 9`);
     await expect(rebuildJournal(sweepOn(store), named(id))).rejects.toThrow("cannot mend");
+  });
+
+  test("a daemon that had seen a damaged size does not bring it back after a rebuild", async () => {
+    const { store } = server;
+    const id = await journalWith(store.api, { type: "a" });
+    await store.sql("update journals set size_bytes = 1 where journal_id = ?", id);
+    const daemon = (await store.openAnother()).as(caller());
+    await daemon.getHead(id);
+    await rebuildJournal(sweepOn(store), named(id));
+    await append(daemon, id, { type: "b" });
+    expect((await daemon.verify(id)).ok).toBe(true);
   });
 
   test("an interrupted import shows nothing, and a second run finishes it", async () => {
