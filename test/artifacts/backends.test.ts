@@ -119,9 +119,13 @@ describe.each([
     for (let round = 0; round < 12; round++) {
       const attach = async () =>
         append(store.api, id, { type: "a", artifacts: [await uploadAttachment(store.api, "out", randomBytes(9))] });
-      const collect = () =>
-        new Promise((resolve) => setTimeout(resolve, round ** 2)).then(() => collectGarbage(collector, { graceMs: 0 }));
-      const [attaching] = await Promise.allSettled([attach(), collect()]);
+      const appending = attach();
+      // The collector starts later each round, and in the last only after the append.
+      const due = round === 11 ? appending : new Promise((resolve) => setTimeout(resolve, round ** 2));
+      const [attaching] = await Promise.allSettled([
+        appending,
+        due.then(() => collectGarbage(collector, { graceMs: 0 })),
+      ]);
       if (attaching.status === "fulfilled") appended++;
     }
     expect(appended).toBeGreaterThan(0);

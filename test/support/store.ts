@@ -122,7 +122,7 @@ export function rewriteChain(lines: string[], from: string, to: string): string[
 }
 
 /** Copies the journals' tables, and gives a function that puts them back under the running daemons. */
-export async function backUp({ sql }: TestStore): Promise<() => Promise<void>> {
+export async function backUp({ sql, service }: TestStore): Promise<() => Promise<void>> {
   const tables = [
     "journals",
     "journal_entries",
@@ -133,8 +133,10 @@ export async function backUp({ sql }: TestStore): Promise<() => Promise<void>> {
   ];
   const suffix = newId("req");
   for (const table of tables) await sql(`create table ${table}_${suffix} as select * from ${table}`);
-  return async () => {
-    for (const table of tables.toReversed()) await sql(`delete from ${table}`);
-    for (const table of tables) await sql(`insert into ${table} select * from ${table}_${suffix}`);
-  };
+  const statements = [
+    ...tables.toReversed().map((table) => `delete from ${table}`),
+    ...tables.map((table) => `insert into ${table} select * from ${table}_${suffix}`),
+  ];
+  // At once, or a follower could look while the journal is not there at all.
+  return () => service.parts.database.driver.write(statements.map((text) => ({ sql: text, parameters: [] })));
 }
