@@ -31,6 +31,8 @@ export interface Caller {
 
 export const defaultTenant = "local";
 
+export const adminGrant: Grant = { permissions: ["journal:admin"] };
+
 /** What a mount may do unless it is told otherwise: everything ordinary. */
 export const ordinaryGrant: Grant = {
   permissions: permissions.filter((name) => name !== "journal:admin" && !name.startsWith("journal:source:")),

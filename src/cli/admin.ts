@@ -1,3 +1,4 @@
+import { adminGrant } from "../access/caller.js";
 import { searchPages } from "../journal/search.js";
 import { deleteJournal } from "../service/deletion.js";
 import { collectGarbage } from "../service/gc.js";
@@ -6,7 +7,6 @@ import type { JournalService } from "../service/journal-service.js";
 import { rebuildJournal } from "../service/rebuild.js";
 import { startSweep } from "../service/sweep.js";
 import { adminIdentity } from "../service/system-journal.js";
-import { adminGrant } from "./backend.js";
 import { type StoreOptions, serviceSettings, tenantOf, withService } from "./open-service.js";
 import { printJson, withProgress } from "./output.js";
 import { closeKilledRuns } from "./run-markers.js";

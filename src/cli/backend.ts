@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Logger } from "pino";
-import type { Grant } from "../access/caller.js";
+import { adminGrant, type Grant } from "../access/caller.js";
 import { channelFileName, MountChannel } from "../client/mount-channel.js";
 import type { JournalApi } from "../journal/api.js";
 import { hasCode, JournalError } from "../journal/errors.js";
@@ -15,7 +15,6 @@ export interface BackendOptions extends StoreOptions {
 }
 
 export interface Backend {
-  kind: "mount" | "server" | "store";
   /** Holds no password or token. */
   description: string;
   /** On the store, `uid` is the writer. A server or a mount knows for itself who is calling. */
@@ -25,8 +24,6 @@ export interface Backend {
   /** Finishes pending commits. */
   close(): Promise<void>;
 }
-
-export const adminGrant: Grant = { permissions: ["journal:admin"] };
 
 /** A mount if there is one to use, and otherwise the server or the store. */
 export async function openBackend(options: BackendOptions): Promise<Backend> {
@@ -39,7 +36,6 @@ export async function openBackend(options: BackendOptions): Promise<Backend> {
     connect: () => new MountChannel(dir),
   });
   return {
-    kind: "mount",
     description: client.description,
     apiFor: () => client,
     check: () => probe(client),
@@ -54,7 +50,6 @@ export async function openBeyondMount(options: BackendOptions, log?: Logger): Pr
     const tenantId = tenantOf(options);
     const service = await openService(options, log);
     return {
-      kind: "store",
       description: service.description,
       apiFor: (uid, grant) => service.as({ tenantId, writer: { id: String(uid), type: "uid" }, grant }),
       check: () => service.checkHealth(),
@@ -65,10 +60,9 @@ export async function openBeyondMount(options: BackendOptions, log?: Logger): Pr
     import("../client/journal-client.js"),
     import("../access/guard.js"),
   ]);
-  const client = new JournalClient({ server, token: tokenOf(options), deadlineMs: retryForMs(options) });
-  const impatient = new JournalClient({ server, token: tokenOf(options), deadlineMs: 2000 });
+  const token = tokenOf(options);
+  const client = new JournalClient({ server, token, deadlineMs: retryForMs(options) });
   return {
-    kind: "server",
     description: `the server at ${client.description}`,
     apiFor(_uid, grant) {
       const api = guard(client, grant);
@@ -78,7 +72,10 @@ export async function openBeyondMount(options: BackendOptions, log?: Logger): Pr
         append: (id, request) => api.append(id, { ...request, source: request.source ?? "self_reported" }),
       };
     },
-    check: () => probe(impatient).finally(() => impatient.close()),
+    check() {
+      const impatient = new JournalClient({ server, token, deadlineMs: 2000 });
+      return probe(impatient).finally(() => impatient.close());
+    },
     close: async () => client.close(),
   };
 }

@@ -1,7 +1,7 @@
 import { Command, CommanderError } from "commander";
 import { addJournalVerbs } from "./journal-verbs.js";
 import { addOperatorVerbs } from "./operator-verbs.js";
-import { harmless } from "./output.js";
+import { say } from "./output.js";
 import { UsageError } from "./usage-error.js";
 
 const program = new Command("journal")
@@ -25,6 +25,6 @@ try {
 /** Reports the error, and gives the exit code. */
 function fail(error: Error): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
-  process.stderr.write(`journal: ${harmless(error.message)}\n`);
+  say(error.message);
   return error instanceof UsageError ? 2 : 1;
 }

@@ -25,6 +25,10 @@ export function printJson(value: unknown): Promise<void> {
   return print(`${JSON.stringify(value)}\n`);
 }
 
+export function say(message: string): void {
+  process.stderr.write(`journal: ${harmless(message)}\n`);
+}
+
 /** While `work` runs, keeps a line on a terminal up to date. */
 export async function withProgress<Result>(describe: () => string, work: () => Promise<Result>): Promise<Result> {
   if (!process.stderr.isTTY) return work();

@@ -1,15 +1,16 @@
 import { existsSync } from "node:fs";
+import { adminGrant } from "../access/caller.js";
 import type { Format } from "../agents/formats.js";
 import { newId } from "../journal/ids.js";
 import { confine } from "../runner/confinement.js";
 import { recordRun } from "../runner/recorded-run.js";
 import { SignalRelay } from "../runner/signal-relay.js";
-import { adminGrant, type BackendOptions, openBeyondMount } from "./backend.js";
+import { type BackendOptions, openBeyondMount } from "./backend.js";
 import { createLog } from "./log.js";
 import { defaultMountDir, journalMounts } from "./mount-point.js";
 import { type CreateOptions, createRequestOf } from "./new.js";
 import { serviceSettings, tenantOf } from "./open-service.js";
-import { harmless } from "./output.js";
+import { say } from "./output.js";
 import { closeKilledRuns, markRun } from "./run-markers.js";
 import { serveMount } from "./serve-mount.js";
 
@@ -18,8 +19,6 @@ interface RunOptions extends BackendOptions, CreateOptions {
   mcp?: boolean;
   sandbox: boolean;
 }
-
-const say = (message: string): void => void process.stderr.write(`journal: ${harmless(message)}\n`);
 
 export async function run(command: string[], options: RunOptions): Promise<void> {
   const signals = new SignalRelay();

@@ -5,7 +5,7 @@ import type { Bytes } from "../journal/api.js";
 import { errorCodes, hasCode, JournalError } from "../journal/errors.js";
 import { retrying } from "../journal/retry.js";
 
-export const defaultDeadlineMs = 30_000;
+const defaultDeadlineMs = 30_000;
 /** Longer than the server tries its store, so that its own answer comes first. */
 const maxSilenceMs = 25_000;
 

@@ -1,4 +1,4 @@
-import type { Caller } from "../access/caller.js";
+import { adminGrant, type Caller } from "../access/caller.js";
 import type { Identity } from "../journal/api.js";
 import { actorName } from "../journal/fields.js";
 import { newId, systemJournalId } from "../journal/ids.js";
@@ -32,7 +32,7 @@ export class SystemJournal {
 
   async record(tenantId: string, type: string, summary: Record<string, unknown>, members: object = {}): Promise<void> {
     const { database, engine, heads, redactor } = this.#parts;
-    const caller: Caller = { tenantId, writer: adminIdentity(), grant: { permissions: ["journal:admin"] } };
+    const caller: Caller = { tenantId, writer: adminIdentity(), grant: adminGrant };
     const draft = {
       journal_id: systemJournalId,
       kind: "system",

@@ -98,9 +98,7 @@ export class Tokens {
     // Someone who pastes the token itself must not see it echoed.
     if (!/^tok_[0-9a-z]{26}$/.test(tokenId))
       throw invalid('give the token\'s id, tok_…, which "journal token list" shows');
-    const matched = await this.#database.transaction((session) =>
-      session.run(revokeToken(tenantId, tokenId, Date.now())),
-    );
+    const matched = await this.#database.run(revokeToken(tenantId, tokenId, Date.now()));
     if (matched === 0) throw new JournalError("not_found", `tenant ${tenantId} has no token ${tokenId}`);
     this.#cache.clear();
     await this.#system.record(tenantId, "token.revoked", { token_id: tokenId });

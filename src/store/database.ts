@@ -58,7 +58,7 @@ export interface Driver extends Reader {
 }
 
 const minEntriesAside = 10_000;
-export const defaultStoreDeadlineMs = 20_000;
+const defaultStoreDeadlineMs = 20_000;
 
 /** A driver, with retries for a busy or briefly absent database. */
 export class Database implements Reader {

@@ -5,7 +5,7 @@ import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
 import { type Mount, startMount, type Workspace } from "../support/mount.js";
 import { startServed } from "../support/server-process.js";
 
-export const isRemote = process.env.TEST_REMOTE_MOUNT === "1";
+const isRemote = process.env.TEST_REMOTE_MOUNT === "1";
 
 async function mountOn(sameStoreAs?: Mount, dir?: string): Promise<Mount> {
   if (!isRemote) return startMount({ home: sameStoreAs?.home, dir });
