@@ -69,10 +69,11 @@ export class ChainExtension {
       this.#rows.add(next, fields, line, next.size_bytes);
     }
     next.updated_at = observedMs;
+    next.unsealed_since ??= observedMs;
   }
 
   headWrite(): Query {
-    return advanceHead({ ...this.next, expected_hash: this.#base.head_hash, expected_size: this.#base.size_bytes });
+    return advanceHead(this.#base, this.next);
   }
 }
 

@@ -127,10 +127,9 @@ async function importEntries(
     if (inserts.length === 0) continue;
     const next = { ...journal, ...projection.columns, head_seq: chain.seq, head_hash: chain.headHash };
     await parts.database.transaction(async (session) => {
-      const { head_hash: stored, size_bytes: size } = await lockState(session, journal.journal_key);
-      if (stored === expectedHash)
-        await session.write([advanceHead({ ...next, expected_hash: expectedHash, expected_size: size }), ...inserts]);
-      else if (stored !== next.head_hash)
+      const stored = await lockState(session, journal.journal_key);
+      if (stored.head_hash === expectedHash) await session.write([advanceHead(stored, next), ...inserts]);
+      else if (stored.head_hash !== next.head_hash)
         throw new JournalError(
           "conflict",
           "another import of this journal is running, or stopped halfway with another history",

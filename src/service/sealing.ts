@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Identity } from "../journal/api.js";
 import { closeType, controlDraft } from "../journal/control.js";
 import { JournalError } from "../journal/errors.js";
@@ -77,7 +78,7 @@ export async function closeJournal(
       const [state] = (await findStates(database, [journalKey])) as [JournalState];
       const { writes, closed } = await plan(state);
       const isStored = await database.transaction(async (session) => {
-        if ((await lockState(session, journalKey)).head_hash !== state.head_hash) return false;
+        if (!isDeepStrictEqual(await lockState(session, journalKey), state)) return false;
         await session.write(writes);
         return true;
       });

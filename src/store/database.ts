@@ -9,6 +9,15 @@ export interface BulkInsert {
   rows: readonly (readonly unknown[])[];
 }
 
+/** Asks for the `observed_at`, `journal_key` and `seq` of a search index's newest rows. */
+export interface IndexWalk {
+  table: "journal_entries" | "journal_entry_subjects";
+  index: string;
+  where: RawBuilder<unknown>;
+  /** The order and the limit. */
+  newestFirst: RawBuilder<unknown>;
+}
+
 export type Write = Query | BulkInsert;
 
 /** A write broke a key or a guard: another process got there first. */
@@ -21,6 +30,7 @@ export interface Dialect {
   lockRows: RawBuilder<unknown>;
   /** Follows a table's alias. With no name it means the primary key. */
   useIndex(name?: string): RawBuilder<unknown>;
+  walkIndex(walk: IndexWalk): RawBuilder<unknown>;
   /** Joins a value of each row in a range of the primary key, `order`. It costs far less than fetching the rows. */
   joined(value: RawBuilder<unknown>, order: RawBuilder<unknown>): RawBuilder<Buffer | null>;
 }

@@ -1,4 +1,4 @@
-import { type Selectable, sql } from "kysely";
+import { type RawBuilder, type Selectable, sql } from "kysely";
 import { JournalError, notFoundError } from "../journal/errors.js";
 import type { Genesis } from "../journal/genesis.js";
 import type { Retention } from "../journal/retention.js";
@@ -24,6 +24,7 @@ const stateColumns = [
   "updated_at",
   "closed_at",
   "sealed_seq",
+  "unsealed_since",
   "absence",
   "actor_type",
   "actor_id",
@@ -119,21 +120,33 @@ export function insertJournal(
   );
 }
 
-/**
- * Moves the head, provided that it is as expected; a rebuild can change the size alone. Otherwise `head_seq` becomes null, which the
- * column refuses. An error stops the statements behind it as a row count could not, so a whole commit
- * can be sent at once.
- */
-export const advanceHead = precompile((next: JournalState & { expected_hash: string; expected_size: number }) =>
-  tables
+type HeadMove = JournalState & { expected_hash: string; expected_size: number };
+
+function moveHead(next: HeadMove, isAsExpected: RawBuilder<unknown>) {
+  return tables
     .updateTable("journals")
     .set({
-      head_seq: sql<number>`case when head_hash = ${next.expected_hash} and size_bytes = ${next.expected_size} then ${next.head_seq} end`,
+      head_seq: sql<number>`case when head_hash = ${next.expected_hash} and size_bytes = ${next.expected_size} and ${isAsExpected} then ${next.head_seq} end`,
       head_hash: next.head_hash,
       size_bytes: next.size_bytes,
       updated_at: next.updated_at,
       closed_at: next.closed_at,
-      unsealed_since: sql<number>`coalesce(unsealed_since, ${next.updated_at})`,
     })
-    .where("journal_key", "=", next.journal_key),
+    .where("journal_key", "=", next.journal_key);
+}
+
+// Naming `unsealed_since` rewrites its index even when it does not change, so only the first move after a seal does.
+const moveUnsealedHead = precompile((next: HeadMove) => moveHead(next, sql`unsealed_since is not null`));
+const moveSealedHead = precompile((next: HeadMove) =>
+  moveHead(next, sql`1`).set({ unsealed_since: sql<number>`coalesce(unsealed_since, ${next.updated_at})` }),
 );
+
+/**
+ * Moves the head, provided that the journal is still as `base` shows it; a rebuild can change the size alone. Otherwise
+ * `head_seq` becomes null, which the column refuses. An error stops the statements behind it as a row count could
+ * not, so a whole commit can be sent at once.
+ */
+export function advanceHead(base: JournalState, next: JournalState): Query {
+  const move = base.unsealed_since === null ? moveSealedHead : moveUnsealedHead;
+  return move(Object.assign({ expected_hash: base.head_hash, expected_size: base.size_bytes }, next));
+}

@@ -29,6 +29,8 @@ const dialect: Dialect = {
   name: "mysql",
   lockRows: sql`for update`,
   useIndex: (name) => sql`force index (${name ? sql.id(name) : sql`primary`})`,
+  walkIndex: ({ table, index, where, newestFirst }) =>
+    sql`select observed_at, journal_key, seq from ${sql.id(table)} ${dialect.useIndex(index)} where ${where} ${newestFirst}`,
   joined: (value, order) => sql`cast(group_concat(${value} order by ${order} separator '') as binary)`,
 };
 

@@ -3,7 +3,7 @@ import type { Source } from "../journal/api.js";
 import { jsonString } from "../journal/canonical-json.js";
 import { observedMsOf, systemJournalId } from "../journal/ids.js";
 import type { SearchFilter } from "../journal/search-filter.js";
-import type { Dialect } from "./database.js";
+import type { Dialect, IndexWalk } from "./database.js";
 import { subjectHash } from "./entry-rows.js";
 import { labelHash } from "./label-rows.js";
 import { compile, type Query } from "./query.js";
@@ -62,12 +62,16 @@ function below(columns: readonly string[], values: readonly number[]): Sql {
   return sql`(${column} < ${values[0]} or (${column} = ${values[0]} and ${below(columns.slice(1), values.slice(1))}))`;
 }
 
-function inOrder({ filter, after, limit }: Scan, order: readonly string[]): Sql {
+function timeBounds({ filter, after }: Scan, order: readonly string[]): Sql {
   const time = order[0] as string;
   const untilMs = after ? Math.min(after.time, filter.untilMs ?? after.time) : filter.untilMs;
   const bounds = comparisons([time, ">=", filter.sinceMs], [time, "<=", untilMs]);
   if (after) bounds.push(below(order, [after.time, after.journal_key, after.seq]));
-  return sql`${allOf(bounds)} order by ${sql.raw(order.map((column) => `${column} desc`).join(", "))} limit ${limit}`;
+  return allOf(bounds);
+}
+
+function newestFirst({ limit }: Scan, order: readonly string[]): Sql {
+  return sql`order by ${sql.raw(order.map((column) => `${column} desc`).join(", "))} limit ${limit}`;
 }
 
 function journalTests({ tenantId, filter, journalIds }: Scan): Sql[] {
@@ -101,10 +105,11 @@ export function selectJournals(
   } else if (filter.kind !== undefined) {
     anchor = sql`${own("journals_by_kind")} and j.kind = ${filter.kind}`;
   }
+  const order = [`${alias}.created_at`, `${alias}.journal_key`];
   return compile(sql`
     select ${sql.raw(alias)}.created_at as time, ${sql.raw(alias)}.journal_key, 0 as seq, j.journal_id, j.kind, j.title,
       j.head_seq, j.updated_at, (${allOf(journalTests(scan))}) as matches
-    from ${anchor} and ${inOrder(scan, [`${alias}.created_at`, `${alias}.journal_key`])}`);
+    from ${anchor} and ${timeBounds(scan, order)} ${newestFirst(scan, order)}`);
 }
 
 function entryTests({ tenantId, filter }: Scan): Sql[] {
@@ -130,49 +135,48 @@ function entryTests({ tenantId, filter }: Scan): Sql[] {
   ];
 }
 
-/** The index of `journal_entries` that serves the filter best, and the values of its leading columns. */
-function entryIndex(filter: SearchFilter): [string, Record<string, unknown>] {
-  const { type, status, actor } = filter;
-  if (filter.entryId) return ["entries_by_time", { observed_at: observedMsOf(filter.entryId) }];
-  if (filter.correlationId) return ["entries_by_correlation", { correlation_id: filter.correlationId }];
-  if (filter.parentEntryId) return ["entries_by_parent", { parent_entry_id: filter.parentEntryId }];
-  if (type && status) return ["entries_by_type_status", { type, status }];
-  if (type) return ["entries_by_type", { type }];
-  if (actor) return ["entries_by_actor", { actor }];
-  if (status) return ["entries_by_status", { status }];
-  return ["entries_by_time", {}];
+/** The index that serves the filter best, and the values of its leading columns. */
+function anchorOf({ tenantId, filter }: Scan): [IndexWalk["table"], index: string, Record<string, unknown>] {
+  const { type, status, actor, subjects } = filter;
+  const entries = (index: string, leading: object): ReturnType<typeof anchorOf> => [
+    "journal_entries",
+    index,
+    { tenant_id: tenantId, ...leading },
+  ];
+  if (filter.entryId) return entries("entries_by_time", { observed_at: observedMsOf(filter.entryId) });
+  if (filter.correlationId) return entries("entries_by_correlation", { correlation_id: filter.correlationId });
+  if (filter.parentEntryId) return entries("entries_by_parent", { parent_entry_id: filter.parentEntryId });
+  if (subjects[0])
+    return ["journal_entry_subjects", "subjects_by_hash", { subject_hash: subjectHash(tenantId, subjects[0]) }];
+  if (type && status) return entries("entries_by_type_status", { type, status });
+  if (type) return entries("entries_by_type", { type });
+  if (actor) return entries("entries_by_actor", { actor });
+  if (status) return entries("entries_by_status", { status });
+  return entries("entries_by_time", {});
 }
 
+const entryOrder = ["observed_at", "journal_key", "seq"];
+
 export function selectEntries(dialect: Dialect, scan: Scan): Query<EntryCandidate> {
-  const { tenantId, filter, withinJournalKey, after } = scan;
-  const journal = sql`left join journals j on j.journal_key = e.journal_key`;
-  const hasIdAnchor = filter.entryId ?? filter.correlationId ?? filter.parentEntryId;
-  const orderOf = (alias: string): string[] => [`${alias}.observed_at`, `${alias}.journal_key`, `${alias}.seq`];
-  const [subject] = filter.subjects;
+  const { filter, withinJournalKey, after } = scan;
   const tests = [...journalTests(scan), ...entryTests(scan)];
-  let alias = "e";
-  let anchor: Sql;
-  if (!hasIdAnchor && withinJournalKey !== undefined) {
+  let keys: Sql;
+  if (withinJournalKey !== undefined && !(filter.entryId ?? filter.correlationId ?? filter.parentEntryId)) {
     // Within a journal, seq gives the order of time.
     tests.push(...comparisons(["e.observed_at", ">=", filter.sinceMs], ["e.observed_at", "<=", filter.untilMs]));
-    anchor = sql`journal_entries e ${dialect.useIndex()} ${journal} where e.journal_key = ${withinJournalKey}
-      and e.seq < ${after?.seq ?? Number.MAX_SAFE_INTEGER} order by e.seq desc limit ${scan.limit}`;
-  } else if (!hasIdAnchor && subject !== undefined) {
-    alias = "a";
-    anchor = sql`journal_entry_subjects a ${dialect.useIndex("subjects_by_hash")}
-      left join journal_entries e on e.journal_key = a.journal_key and e.seq = a.seq ${journal}
-      where a.subject_hash = ${subjectHash(tenantId, subject)} and ${inOrder(scan, orderOf("a"))}`;
+    keys = sql`select observed_at, journal_key, seq from journal_entries ${dialect.useIndex()}
+      where journal_key = ${withinJournalKey} and seq < ${after?.seq ?? Number.MAX_SAFE_INTEGER} ${newestFirst(scan, ["seq"])}`;
   } else {
-    const [index, leading] = entryIndex(filter);
-    const equal = Object.entries({ tenant_id: tenantId, ...leading }).map(
-      ([column, value]) => sql`e.${sql.raw(column)} = ${value}`,
-    );
-    anchor = sql`journal_entries e ${dialect.useIndex(index)} ${journal} where ${allOf(equal)} and ${inOrder(scan, orderOf("e"))}`;
+    const [table, index, leading] = anchorOf(scan);
+    const equal = Object.entries(leading).map(([column, value]) => sql`${sql.raw(column)} = ${value}`);
+    const where = allOf([...equal, timeBounds(scan, entryOrder)]);
+    keys = dialect.walkIndex({ table, index, where, newestFirst: newestFirst(scan, entryOrder) });
   }
   return compile(sql`
-    select ${sql.raw(`${alias}.observed_at as time, ${alias}.journal_key, ${alias}.seq`)}, j.journal_id, e.type, e.status, e.source,
-      (${allOf(tests)}) as matches
-    from ${anchor}`);
+    select a.observed_at as time, a.journal_key, a.seq, j.journal_id, e.type, e.status, e.source, (${allOf(tests)}) as matches
+    from (${keys}) a left join journal_entries e on e.journal_key = a.journal_key and e.seq = a.seq
+      left join journals j on j.journal_key = a.journal_key
+    order by a.observed_at desc, a.journal_key desc, a.seq desc`);
 }
 
 /** The lines of some entries, each with its place. */

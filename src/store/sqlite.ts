@@ -4,7 +4,6 @@ import Sqlite from "better-sqlite3";
 import { sql } from "kysely";
 import { JournalError } from "../journal/errors.js";
 import {
-  type BulkInsert,
   type Dialect,
   type Driver,
   type MigrationSession,
@@ -14,14 +13,17 @@ import {
 } from "./database.js";
 import type { Query } from "./query.js";
 import { SqliteHelper } from "./sqlite-helper.js";
+import { type PartedInsert, selectLastRowid, walkIndex, withIndexParts } from "./sqlite-indexes.js";
 
 const maxCachedStatements = 256;
+const rowsPerInsert = 20;
 
 const dialect: Dialect = {
   name: "sqlite",
   // BEGIN IMMEDIATE has locked everything already.
   lockRows: sql``,
   useIndex: (name) => (name ? sql`indexed by ${sql.id(name)}` : sql``),
+  walkIndex,
   // SQLite joins rows in the order of the key that it walks. Asking for that order would sort them again.
   joined: (value) => sql`cast(group_concat(${value}, '') as blob)`,
 };
@@ -145,13 +147,23 @@ export class SqliteDriver implements Driver {
   }
 
   #apply(writes: readonly Write[]): void {
-    for (const write of writes) {
-      if ("sql" in write) {
-        this.#prepare(write.sql).run(write.parameters);
-        continue;
+    for (const write of withIndexParts(writes, () => this.#prepare(selectLastRowid).pluck().get() as number)) {
+      if ("sql" in write) this.#prepare(write.sql).run(write.parameters);
+      else this.#insert(write);
+    }
+  }
+
+  /** A call into the driver costs as much as a narrow row, so rows go several at a time. */
+  #insert(insert: PartedInsert): void {
+    const { rows } = insert;
+    for (let done = 0; done < rows.length; ) {
+      const count = rows.length - done < rowsPerInsert ? 1 : rowsPerInsert;
+      const values: unknown[] = [];
+      for (const end = done + count; done < end; done++) {
+        for (const value of rows[done] as unknown[]) values.push(value);
+        if (insert.indexPart !== undefined) values.push(insert.indexPart);
       }
-      const insert = this.#prepare(insertText(write));
-      for (const row of write.rows) insert.run(...row);
+      this.#prepare(insertText(insert, count)).run(...values);
     }
   }
 
@@ -166,12 +178,17 @@ export class SqliteDriver implements Driver {
   }
 }
 
-const insertTexts = new WeakMap<readonly string[], string>();
+const insertTexts = new Map<string, string[]>();
 
-function insertText({ table, columns }: BulkInsert): string {
-  if (!insertTexts.has(columns))
-    insertTexts.set(columns, `insert into ${table} (${columns}) values (${columns.map(() => "?")})`);
-  return insertTexts.get(columns) as string;
+function insertText({ table, columns: given, indexPart }: PartedInsert, rowCount: number): string {
+  const texts = insertTexts.get(table) ?? [];
+  if (texts[rowCount]) return texts[rowCount];
+  const columns = indexPart === undefined ? given : [...given, "index_part"];
+  // The whole transaction is rolled back at any failure, so "or fail" saves a journal for each statement.
+  texts[rowCount] =
+    `insert or fail into ${table} (${columns}) values ${Array(rowCount).fill(`(${columns.map(() => "?")})`)}`;
+  insertTexts.set(table, texts);
+  return texts[rowCount];
 }
 
 function translate(cause: Error & { code: string }): Error {

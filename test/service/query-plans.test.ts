@@ -35,10 +35,16 @@ describe.each(databases)("query plans on %s", (kind) => {
     for (const { sql, parameters } of queries) {
       // A search that names its journals sorts just those.
       const sortsFew = maySort || sql.includes("journals_by_id");
-      for (const step of await store.sql(`explain ${kind === "SQLite" ? "query plan" : ""} ${sql}`, ...parameters)) {
-        const text = kind === "SQLite" ? `${step.detail}` : `${step.table} ${step.type} ${step.Extra}`;
-        const scans = kind === "SQLite" ? /^SCAN (?!bounds|page)/.test(text) : /^(?!<)\S+ (ALL|index) /.test(text);
-        if (scans || (!sortsFew && /TEMP B-TREE|filesort/.test(text))) faults.push(`${text} in ${sql}`);
+      const plan = await store.sql(`explain ${kind === "SQLite" ? "query plan" : ""} ${sql}`, ...parameters);
+      const steps = plan.map((step) => `${step.detail ?? `${step.table} ${step.type} ${step.Extra}`}`);
+      for (const [index, text] of steps.entries()) {
+        const scans = /^SCAN (?!bounds|page|parts|a$|CONSTANT|\(subquery)|^(?!<)\S+ (ALL|index) /.test(text);
+        // The keys that an index gave are few, and may be sorted. The index itself may not, unless it is in parts.
+        const sorts =
+          /^(?!<).*filesort/.test(text) ||
+          (text.includes("TEMP B-TREE") &&
+            !/^SEARCH j .*LEFT-JOIN|subquery|\(index_part[=<]|^SEARCH [sl] /.test(steps[index - 1]));
+        if (scans || (sorts && !sortsFew)) faults.push(`${text} after ${steps[index - 1]} in ${sql}`);
       }
     }
     return faults;

@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { uploadAttachment } from "../../src/journal/artifact.js";
 import { sha256 } from "../../src/journal/hashing.js";
+import { entryColumns, subjectColumns } from "../../src/store/entry-rows.js";
 import { append, caller, databases, linesOf, notes, useStore } from "../support/store.js";
 
 describe.each(databases)("tampering on %s", (kind) => {
@@ -21,7 +22,8 @@ describe.each(databases)("tampering on %s", (kind) => {
     `update journal_entries set line = replace(line, '${from}', '${to}') ${entry(seq)}`;
   const editJournal = (change) => `update journals set ${change} where journal_key = $`;
   const copyEntry = (from, to) =>
-    `insert into journal_entries select journal_key, ${to}, end_offset, tenant_id, observed_at, occurred_at, type, status, actor, source, correlation_id, parent_entry_id, line from journal_entries ${entry(from)}`;
+    `insert into journal_entries (${entryColumns}) select ${entryColumns.with(1, to)} from journal_entries ${entry(from)}`;
+  const addSubject = (seq) => `insert into journal_entry_subjects (${subjectColumns}) values ($, ${seq}, 1, 1)`;
   const move = (from, to) => `update journal_entries set seq = ${to} ${entry(from)}`;
 
   test.each([
@@ -55,8 +57,8 @@ describe.each(databases)("tampering on %s", (kind) => {
     ["an offset", `update journal_entries set end_offset = 99999999 ${entry(1)}`, 1],
     ["a deleted subject", `delete from journal_entry_subjects ${entry(3)}`, 3],
     ["the last subject", `delete from journal_entry_subjects ${entry(5)}`, 5],
-    ["an added subject", "insert into journal_entry_subjects values ($, 2, 1, 1)", 2],
-    ["a subject past the head", "insert into journal_entry_subjects values ($, 8, 1, 1)", 8],
+    ["an added subject", addSubject(2), 2],
+    ["a subject past the head", addSubject(8), 8],
     ["an artifact row", `update journal_entry_artifacts set name = 'put' ${entry(4)}`, 4],
     ["a label", "update journal_labels set label_value = 'prod' where journal_key = $", 0],
   ])("damage to %s fails the projections and leaves the chain whole", async (_, statement, seq) => {
