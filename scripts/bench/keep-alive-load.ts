@@ -21,7 +21,7 @@ export class KeepAliveLoad {
     return Buffer.from([`${method} ${path} HTTP/1.1`, ...fixed, ...headers, "", body].join("\r\n"));
   }
 
-  /** Each request waits for the whole reply to the one before, which must be a 200. */
+  /** Each request waits for the whole reply to the one before, which must be a success. */
   sendInTurn(requests: readonly Buffer[]): Promise<void> {
     return new Promise((resolve, reject) => {
       const socket = connect({ port: this.#port, host: "127.0.0.1", noDelay: true });
@@ -35,7 +35,7 @@ export class KeepAliveLoad {
       socket.on("data", (data) => {
         if (awaitedBytes === 0) {
           const head = data.toString("latin1", 0, data.indexOf("\r\n\r\n") + 4);
-          const length = /^HTTP\/1.1 200 .*content-length: (\d+)/s.exec(head)?.[1];
+          const length = /^HTTP\/1.1 20[06] .*content-length: (\d+)/s.exec(head)?.[1];
           if (length === undefined) socket.destroy(new assert.AssertionError({ message: data.toString() }));
           awaitedBytes = head.length + Number(length);
         }

@@ -1,8 +1,10 @@
 import assert from "node:assert/strict";
-import { closeSync, openSync, writeSync } from "node:fs";
+import { appendFileSync, closeSync, createReadStream, openSync, writeSync } from "node:fs";
 import { open, writeFile } from "node:fs/promises";
+import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Mount, startMount } from "../../test/support/mount.js";
+import { mustRun } from "./rig.js";
 import { type Row, secondsOf, type Workload } from "./row.js";
 import { sampleLine, sampleLines } from "./sample-entry.js";
 
@@ -30,6 +32,16 @@ export const latencyRows: Row[] = [
   },
 ].map((row) => ({ ...row, yardstick: "ms", entries: 600 }));
 
+export const crowdRows: Row[] = [
+  {
+    name: "follow-1000",
+    work: "entries that reach all of 1,000 followers, one after another",
+    yardstick: "ms",
+    entries: 40,
+    start: startCrowd,
+  },
+];
+
 /** As seconds for all `count` operations, had each been that slow. */
 async function atP99(count: number, operation: (n: number) => unknown): Promise<number> {
   const seconds: number[] = [];
@@ -37,10 +49,7 @@ async function atP99(count: number, operation: (n: number) => unknown): Promise<
   return (seconds.sort((a, b) => a - b)[Math.floor(count * 0.99)] as number) * count;
 }
 
-async function shell(mount: Mount, script: string): Promise<void> {
-  const { code, stderr } = await mount.sh(`set -e; export JOURNAL_MOUNT=$J; ${script}`, { timeoutMs: 600_000 });
-  assert.equal(code, 0, stderr);
-}
+const shell = (mount: Mount, script: string): Promise<string> => mustRun(mount, script, { JOURNAL_MOUNT: mount.dir });
 
 async function startFollowing(count: number, isAcross: boolean): Promise<Workload> {
   const mount = await startMount();
@@ -84,6 +93,30 @@ async function startBusy(count: number): Promise<Workload> {
     async stop() {
       closeSync(entries);
       await Promise.all([shell(mount, "touch stop; echo close > $J/a/ctl; journal verify a"), load]);
+      await mount.stop();
+    },
+  };
+}
+
+async function startCrowd(count: number): Promise<Workload> {
+  const followers = 1000;
+  const mount = await startMount();
+  await shell(mount, "mkdir $J/a; mkfifo seen");
+  const crowd = shell(mount, `for _ in $(seq ${followers}); do cat $J/a/follow & done > seen; wait`);
+  const seen = createInterface(createReadStream(`${(await shell(mount, "pwd")).trim()}/seen`))[Symbol.asyncIterator]();
+  return {
+    daemonPid: mount.pid,
+    run: () =>
+      secondsOf(async () => {
+        for (let n = 0; n < count; n++) {
+          appendFileSync(`${mount.dir}/a/entries`, sampleLine(n));
+          for (let lines = 0; lines < followers; lines++) assert.ok((await seen.next()).value);
+        }
+      }),
+    async stop() {
+      await shell(mount, "echo close > $J/a/ctl; journal verify a");
+      for await (const line of seen) assert.match(line, /journal.control.close/);
+      await crowd;
       await mount.stop();
     },
   };

@@ -1,66 +1,96 @@
 // Times each row beside its yardstick, run for run, so that both meet the same noise.
-import { readFileSync, statfsSync } from "node:fs";
+import { statfsSync } from "node:fs";
 import { arch, availableParallelism, tmpdir } from "node:os";
 import { Argument, program } from "commander";
-import { latencyRows } from "./latency-rows.js";
+import { printGrowth } from "./growth.js";
+import { crowdRows, latencyRows } from "./latency-rows.js";
 import { mountRows } from "./mount-rows.js";
-import { processRows } from "./process-rows.js";
+import { featureRows, startUpRows } from "./process-rows.js";
 import { type Redis, startRedis } from "./redis.js";
 import { formatRow, header, legend, type Measurement } from "./report.js";
-import type { Row } from "./row.js";
-import { serverRows } from "./server-rows.js";
+import { peakBytesOf, stopMariaDb } from "./rig.js";
+import { type Effort, type Row, secondsOf } from "./row.js";
+import { clientRows, httpRows, scaleRows } from "./server-rows.js";
+import { moreSizeRows, sizeRows, stopSizeStores } from "./size-rows.js";
+import { printWide } from "./wide.js";
 import { yardsticks } from "./yardsticks.js";
 
-const allRows: Row[] = [...mountRows, ...serverRows, ...latencyRows, ...processRows];
+const groups: Record<string, Row[]> = {
+  core: [...mountRows, ...httpRows, ...latencyRows, ...startUpRows, ...sizeRows],
+  large: [...moreSizeRows, ...crowdRows],
+  clients: clientRows,
+  servers: scaleRows,
+  features: featureRows,
+};
+const tables: Record<string, (effort: Effort) => Promise<void>> = { growth: printGrowth, wide: printWide };
+const everything = [...Object.keys(groups), ...Object.keys(tables)];
+const rowNames = Object.values(groups).flatMap((rows) => rows.map((row) => row.name));
 const tmpfsMagic = 0x01021994;
 
 program
   .name("make bench ARGS=")
-  .addArgument(new Argument("[rows...]", "the rows to time; all by default").choices(allRows.map((row) => row.name)))
+  .addArgument(
+    new Argument("[names...]", "groups, tables or rows; by default all, or core with --quick").choices([
+      ...everything,
+      ...rowNames,
+    ]),
+  )
   .option("--quick", "3 runs at a quarter of the size, not 5 at full size")
   .parse();
-const { runs, scale, warmUpSeconds } = program.opts().quick
-  ? { runs: 3, scale: 0.25, warmUpSeconds: 2 }
-  : { runs: 5, scale: 1, warmUpSeconds: 7 };
-const rows = allRows.filter((row) => program.args.length === 0 || program.args.includes(row.name));
+const isQuick = program.opts().quick === true;
+const effort: Effort = isQuick ? { runs: 3, scale: 0.25, warmUpSeconds: 1.5 } : { runs: 5, scale: 1, warmUpSeconds: 5 };
+const byDefault = isQuick ? ["core"] : everything;
+const wanted = program.args.length > 0 ? program.args : byDefault;
+const rows = Object.entries(groups).flatMap(([group, members]) =>
+  members.filter((row) => wanted.includes(group) || wanted.includes(row.name)),
+);
 
 async function measure(row: Row, redis: Redis): Promise<Measurement> {
   const yardstick = yardsticks[row.yardstick];
-  const entries = row.entries * scale;
-  const workload = await row.start(entries);
+  const entries = row.entries * effort.scale;
+  const workload = await row.start(entries, effort.scale);
   try {
     // A daemon runs for days, so it is timed once its code is compiled.
-    for (const start = performance.now(); performance.now() - start < warmUpSeconds * 1000; ) {
+    for (const start = performance.now(); performance.now() - start < effort.warmUpSeconds * 1000; ) {
       await workload.run();
       await workload.runBaseline?.();
     }
     const rates: number[] = [];
     const yardstickRates: number[] = [];
-    for (let run = 0; run < runs; run++) {
+    for (let run = 0; run < effort.runs; run++) {
       yardstickRates.push(
         workload.runBaseline
           ? entries / (await workload.runBaseline())
-          : await yardstick.rate(yardstick.count * scale, redis),
+          : await yardstick.rate(yardstick.count * effort.scale, redis),
       );
       rates.push(entries / (await workload.run()));
     }
-    const status = readFileSync(`/proc/${workload.daemonPid}/status`, "utf8");
-    return { rates, yardstickRates, daemonPeakBytes: Number(/VmHWM:\s*(\d+) kB/.exec(status)?.[1]) * 1024 };
+    return { rates, yardstickRates, daemonPeakBytes: peakBytesOf(workload.daemonPid) };
   } finally {
     await workload.stop();
   }
 }
 
-console.log(`${arch()}, ${availableParallelism()} cores, Node ${process.version}; ${runs} runs after a warm-up.`);
+async function printRows(): Promise<void> {
+  const redis = await startRedis();
+  try {
+    console.log(`\n${header}`);
+    for (const row of rows) console.log(formatRow(row, await measure(row, redis)));
+  } finally {
+    await Promise.all([redis.stop(), stopSizeStores()]);
+  }
+  console.log(`\n${legend}`);
+  for (const name of new Set(rows.map((row) => row.yardstick))) console.log(`${name}: ${yardsticks[name].what}.`);
+}
+
+console.log(
+  `${arch()}, ${availableParallelism()} cores, Node ${process.version}; ${effort.runs} runs after a warm-up.`,
+);
 if (statfsSync(tmpdir()).type === tmpfsMagic) {
   console.log(`Warning: ${tmpdir()} is in memory, so commits cost nothing. Set TMPDIR to a folder on a disk.`);
 }
-const redis = await startRedis();
-try {
-  console.log(`\n${header}`);
-  for (const row of rows) console.log(formatRow(row, await measure(row, redis)));
-} finally {
-  await redis.stop();
-}
-console.log(`\n${legend}`);
-for (const name of new Set(rows.map((row) => row.yardstick))) console.log(`${name}: ${yardsticks[name].what}.`);
+const seconds = await secondsOf(async () => {
+  if (rows.length > 0) await printRows();
+  for (const [name, print] of Object.entries(tables)) if (wanted.includes(name)) await print(effort);
+}).finally(stopMariaDb);
+console.log(`\nThis took ${Math.round(seconds)} s.`);

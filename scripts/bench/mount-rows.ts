@@ -3,6 +3,7 @@ import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { startMount } from "../../test/support/mount.js";
+import { mustRun } from "./rig.js";
 import { type Row, secondsOf, type Workload } from "./row.js";
 import { lineBytes, sampleLines } from "./sample-entry.js";
 
@@ -80,14 +81,8 @@ async function startOnMount(entries: number, { write, writers = 1, read }: Load)
   const inputs = await mkdtemp(join(tmpdir(), "journalfs-input-"));
   let journals = 0;
 
-  async function shell(script: string): Promise<string> {
-    const variables = `IN='${inputs}' ID=run-${journals}; E="$J/$ID/entries"`;
-    const { code, stdout, stderr } = await mount.sh(`set -eo pipefail; ${variables}\n${script}`, {
-      timeoutMs: 600_000,
-    });
-    assert.equal(code, 0, `${script}\n${stderr}`);
-    return stdout;
-  }
+  const shell = (script: string): Promise<string> =>
+    mustRun(mount, script, { IN: inputs, ID: `run-${journals}`, E: `${mount.dir}/run-${journals}/entries` });
 
   async function fillNewJournal(): Promise<number> {
     const share = entries / writers;

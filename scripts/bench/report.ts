@@ -10,7 +10,7 @@ export interface Measurement {
 const maxDaemonBytes = 250_000_000;
 /** Negative widths align left. */
 const columns = {
-  row: -19,
+  row: -21,
   "per second": 10,
   spread: 6,
   yardstick: 16,
@@ -42,8 +42,8 @@ export function formatRow(row: Row, { rates, yardstickRates, daemonPeakBytes }: 
     yardstick: `${row.yardstick} ${whole(median(yardstickRates)).padStart(9)}`,
     "its spread": spread(yardstickRates),
     ratio: ratio.toFixed(3),
-    target: row.target.toFixed(3),
-    reached: percent(ratio / row.target),
+    target: row.target?.toFixed(3) ?? "",
+    reached: row.target ? percent(ratio / row.target) : "",
     "× drive9": row.drive9 ? (ratio / row.drive9).toFixed(1) : "",
     "peak MB": `${daemonPeakBytes > maxDaemonBytes ? "! " : ""}${whole(daemonPeakBytes / 1e6)}`,
     work: row.work,
@@ -54,7 +54,13 @@ export function formatRow(row: Row, { rates, yardstickRates, daemonPeakBytes }: 
 export const legend: string = `Rates are medians; spread is (fastest - slowest) / median; reached is ratio / target.
 Peak MB is the daemon's VmHWM, marked ! above ${maxDaemonBytes / 1e6} MB.`;
 
-function median(values: number[]): number {
+/** In Markdown, each line as soon as it is measured. */
+export async function printTable(columns: readonly string[], lines: AsyncIterable<string[]>): Promise<void> {
+  console.log(`\n| ${columns.join(" | ")} |\n|---|${"--:|".repeat(columns.length - 1)}`);
+  for await (const cells of lines) console.log(`| ${cells.join(" | ")} |`);
+}
+
+export function median(values: number[]): number {
   const sorted = values.toSorted((a, b) => a - b);
   const middle = (sorted.length - 1) / 2;
   return ((sorted[Math.floor(middle)] as number) + (sorted[Math.ceil(middle)] as number)) / 2;
@@ -68,6 +74,6 @@ function percent(fraction: number): string {
   return `${Math.round(fraction * 100)}%`;
 }
 
-function whole(value: number): string {
+export function whole(value: number): string {
   return Math.round(value).toLocaleString("en-US");
 }

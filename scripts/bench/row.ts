@@ -5,13 +5,20 @@ export interface Row {
   name: string;
   work: string;
   /** The goal is `target` times the yardstick's rate. */
-  target: number;
+  target?: number | undefined;
   yardstick: YardstickName;
   /** The ratio that drive9 reached, where it has this feature. */
   drive9?: number;
   /** How many entries one full-size run handles. */
   entries: number;
-  start(entries: number): Promise<Workload>;
+  start(entries: number, scale: number): Promise<Workload>;
+}
+
+export interface Effort {
+  runs: number;
+  /** The share of the full size. */
+  scale: number;
+  warmUpSeconds: number;
 }
 
 export interface Workload {

@@ -160,6 +160,7 @@ test("a follower gets entries as they come, an end at the close, and a broken st
 
 test("the client gives up on a silent server", async () => {
   const proxy = await startProxy(server.url);
+  onTestFinished(proxy.stop);
   proxy.isSilent = true;
   await expect(
     new JournalClient({ server: proxy.url, token: server.token, deadlineMs: 100 }).search({}),

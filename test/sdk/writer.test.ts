@@ -26,6 +26,7 @@ test("batches, keeps each journal's order, and tells each entry its seq", async 
 test("holds later batches while one whose reply was lost is retried, and stores each once", async () => {
   const id = await journalWith(server.client);
   const proxy = await startProxy(server.url);
+  onTestFinished(proxy.stop);
   let replies = 0;
   proxy.cutsReply = () => ++replies % 2 === 1;
   const writer = new JournalWriter({ server: proxy.url, token: server.token, batchCount: 3 });
