@@ -32,7 +32,7 @@ export function createKernelAdapter(namespace: Namespace, bridge: Bridge, respon
 
   async function lookUp(uid: number, parent: number, name: string): Promise<Parameters<Bridge["replyEntry"]>[2]> {
     const path = childPath(pathOf(parent), name);
-    const stat = await namespace.stat(uid, path);
+    const stat = await namespace.lookUp(uid, path);
     const node = stat.kind === "file" ? nodes.lookUpFile(parent, name) : nodes.lookUpDirectory(parent, name);
     return { node, cacheSeconds: cacheSeconds[stat.kind], attributes: toAttributes(path, stat) };
   }

@@ -12,7 +12,7 @@ export interface FollowOptions {
 }
 
 /**
- * Pages of whole stored lines. The next page is fetched while the caller handles this one. It ends with a
+ * Pages of whole stored lines. It ends with a
  * `journal_history_conflict` rather than go on into another history.
  */
 export async function* followLines(
@@ -27,22 +27,36 @@ export async function* followLines(
   let lastHash = head.seq === seq ? head.head_hash : undefined;
   for (;;) {
     const end = Math.min(head.seq, lastWanted);
-    const fetchNext = (): Promise<EntryPage> | undefined =>
-      seq < end ? api.readEntries(journalId, { afterSeq: seq, limit: Math.min(end - seq, maxPageItems) }) : undefined;
-    for (let next = fetchNext(); next; ) {
-      const page = await next;
+    for await (const page of pagesBetween(api, journalId, seq, end)) {
       if (page.count === 0 || (lastHash !== undefined && statedPrevHash(page.lines) !== lastHash))
         throw historyConflict();
       lastHash = statedHash(page.lines);
       seq += page.count;
-      next = fetchNext();
-      // Its failure is met above, unless the caller stops first.
-      next?.catch(() => {});
       signal?.throwIfAborted();
       yield page.lines;
     }
     if (!follow || head.closed || seq >= lastWanted) return;
     head = await nextHead(api, journalId, head, signal);
+  }
+}
+
+/** The next pages are fetched while the caller handles this one. */
+async function* pagesBetween(api: JournalApi, journalId: string, seq: number, end: number): AsyncGenerator<EntryPage> {
+  const fetchAfter = (afterSeq: number): Promise<EntryPage> | undefined => {
+    if (afterSeq >= end) return undefined;
+    const page = api.readEntries(journalId, { afterSeq, limit: Math.min(end - afterSeq, maxPageItems) });
+    // Its failure is met below, unless it is not needed after all.
+    page.catch(() => {});
+    return page;
+  };
+  for (let next = fetchAfter(seq), second: typeof next; next; ) {
+    const page = await next;
+    seq += page.count;
+    // Where the second page starts is a guess, which fails when large entries cut a page short.
+    const isFull = page.count === maxPageItems;
+    next = (isFull && second) || fetchAfter(seq);
+    second = isFull ? fetchAfter(seq + maxPageItems) : undefined;
+    yield page;
   }
 }
 

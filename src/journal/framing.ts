@@ -34,6 +34,9 @@ const backslash = 0x5c;
 const openBrace = 0x7b;
 const closeBrace = 0x7d;
 const byteOrderMark = [0xef, 0xbb, 0xbf];
+const endsPlainText = Uint8Array.from({ length: 256 }, (_, byte) =>
+  Number([quotationMark, backslash, newline].includes(byte)),
+);
 
 /** Anything that cuts a stream into records. */
 export type Framer = Pick<RecordFramer, "push" | "end" | "pendingBytes" | "pendingLine">;
@@ -159,7 +162,10 @@ export class RecordFramer {
     let inString = this.#inString;
     let escaped = this.#escaped;
     while (position < length && depth > 0) {
-      const byte = chunk[position++];
+      let byte = chunk[position++] as number;
+      // Most bytes are a string's plain text.
+      if (inString && !escaped)
+        while (endsPlainText[byte] === 0 && position < length) byte = chunk[position++] as number;
       if (byte === newline) {
         if (inString || this.#layout === "one-line") throw cutByNewline(inString);
         this.#line++;

@@ -73,8 +73,7 @@ export function hintsAtSecret(text: string): boolean {
 /** In no order, and possibly overlapping. */
 export function findSecrets(text: string): Span[] {
   const spans: Span[] = [];
-  if (openings.test(text))
-    for (const match of text.matchAll(tokens)) spans.push([match.index, match.index + match[0].length]);
+  for (let match = tokens.exec(text); match; match = tokens.exec(text)) spans.push([match.index, tokens.lastIndex]);
   if (!words.test(text)) return spans;
   for (const pattern of framedSecrets) {
     for (const { 0: whole, 1: secret = "", index } of text.matchAll(pattern)) {

@@ -101,10 +101,24 @@ export class Namespace {
     await Promise.all(this.#shared.finishing);
   }
 
-  async stat(uid: number, path: string): Promise<Stat> {
+  /**
+   * Like `stat`, but for a file that takes writes it leaves out the size and the time, which saves each `echo` a trip
+   * to the store. Such a file exists as long as its folder does, and the kernel keeps no attributes from a lookup.
+   */
+  lookUp(uid: number, path: string): Promise<Stat> {
+    return this.#describe(uid, path, (node) =>
+      node.kind === "file" && node.writes !== "none" ? { size: 0, modifiedMs: this.#shared.startedAtMs } : node.stat(),
+    );
+  }
+
+  stat(uid: number, path: string): Promise<Stat> {
+    return this.#describe(uid, path, (node) => node.stat());
+  }
+
+  async #describe(uid: number, path: string, measure: (node: Node) => NodeStat | Promise<NodeStat>): Promise<Stat> {
     try {
       const node = this.#resolve(uid, path);
-      const { size, modifiedMs } = await node.stat();
+      const { size, modifiedMs } = await measure(node);
       const { owner } = this.#options;
       return { kind: node.kind, permissions: permissionsOf(node), size, modifiedMs, uid: owner.uid, gid: owner.gid };
     } catch (error) {
@@ -119,7 +133,7 @@ export class Namespace {
     return ((permissionsOf(this.#resolve(uid, path)) >> 6) & wanted) === wanted;
   }
 
-  /** The caller has seen by `stat` that the file exists. */
+  /** The caller has seen by `lookUp` that the file exists. */
   open(uid: number, path: string, mode: OpenMode): Promise<OpenFile> {
     return this.#explaining(uid, path, async () => {
       const node = this.#resolve(uid, path);

@@ -40,6 +40,9 @@ import { closeJournal, sealJournal } from "./sealing.js";
 import { search } from "./search.js";
 import { verifyJournal } from "./verify.js";
 
+/** Each waits for the disk several times. */
+const spillsAtOnce = 4;
+
 /** `JournalApi` on the store, within one caller's tenant. */
 export class CallerApi implements JournalApi {
   readonly #parts: ServiceParts;
@@ -76,7 +79,8 @@ export class CallerApi implements JournalApi {
     const { append, spills } = prepareAppend(request, this.#caller, redactor, (secret) => this.#fingerprint(secret));
     const name = this.#writableName(journalId);
     const journalKey = await heads.keyOf(name);
-    for (const spill of spills) await artifacts.upload(this.#caller, spill, {});
+    while (spills.length > 0)
+      await Promise.all(spills.splice(0, spillsAtOnce).map((spill) => artifacts.upload(this.#caller, spill, {})));
     try {
       return await engine.append(Object.assign(append, { journalId, journalKey }));
     } catch (error) {

@@ -19,25 +19,28 @@ export class Heads {
   readonly #byKey = new Map<number, JournalState>();
   readonly #keysByName = new Map<string, number>();
   readonly #waiters = new Map<number, Set<Waiter>>();
+  readonly #nextReads = new Map<string, Promise<JournalState>>();
   #pollTimer: NodeJS.Timeout | undefined;
 
   constructor(reader: Reader) {
     this.#reader = reader;
   }
 
-  /** Asks the store. */
-  async read(name: JournalName): Promise<JournalState> {
-    const state = requirePresent(
-      isJournalId(name.journalId) ? await findState(this.#reader, name) : undefined,
-      name.journalId,
-    );
-    // A read that overlapped a commit may be the older of the two, so it never replaces what is known.
-    if (!this.#byKey.has(state.journal_key)) this.#remember(state);
-    return state;
+  /** Asks the store. Followers wake together, so those who ask before the query goes out share it. */
+  read(name: JournalName): Promise<JournalState> {
+    const fullName = fullNameOf(name.tenantId, name.journalId);
+    const reading =
+      this.#nextReads.get(fullName) ??
+      Promise.resolve().then(() => {
+        this.#nextReads.delete(fullName);
+        return this.#fetch(name);
+      });
+    this.#nextReads.set(fullName, reading);
+    return reading;
   }
 
   async keyOf(name: JournalName): Promise<number> {
-    return this.#keysByName.get(`${name.tenantId}/${name.journalId}`) ?? (await this.read(name)).journal_key;
+    return this.#keysByName.get(fullNameOf(name.tenantId, name.journalId)) ?? (await this.read(name)).journal_key;
   }
 
   /** Possibly out of date. */
@@ -57,7 +60,9 @@ export class Heads {
   }
 
   async waitToLeave(name: JournalName, seq: number, signal?: AbortSignal): Promise<JournalState> {
-    const state = await this.read(name);
+    const known = this.#byKey.get(this.#keysByName.get(fullNameOf(name.tenantId, name.journalId)) ?? 0);
+    // While others wait at this head, the next poll shows any commit that this process has not seen.
+    const state = known && !hasLeft(known, seq) && this.#waiters.has(known.journal_key) ? known : await this.read(name);
     signal?.throwIfAborted();
     if (hasLeft(state, seq)) return state;
     return new Promise((resolve, reject) => {
@@ -86,6 +91,16 @@ export class Heads {
     }
   }
 
+  async #fetch(name: JournalName): Promise<JournalState> {
+    const state = requirePresent(
+      isJournalId(name.journalId) ? await findState(this.#reader, name) : undefined,
+      name.journalId,
+    );
+    // A read that overlapped a commit may be the older of the two, so it never replaces what is known.
+    if (!this.#byKey.has(state.journal_key)) this.#remember(state);
+    return state;
+  }
+
   async #poll(): Promise<void> {
     try {
       if (this.#waiters.size > 0) {
@@ -106,10 +121,14 @@ export class Heads {
   #remember(state: JournalState): void {
     if (!this.#byKey.has(state.journal_key)) {
       if (this.#byKey.size >= maxRememberedJournals) this.forget();
-      this.#keysByName.set(`${state.tenant_id}/${state.journal_id}`, state.journal_key);
+      this.#keysByName.set(fullNameOf(state.tenant_id, state.journal_id), state.journal_key);
     }
     this.#byKey.set(state.journal_key, state);
   }
+}
+
+function fullNameOf(tenantId: string, journalId: string): string {
+  return `${tenantId}/${journalId}`;
 }
 
 function hasLeft(state: JournalState, seq: number): boolean {

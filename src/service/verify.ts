@@ -17,6 +17,9 @@ import type { ServiceParts } from "./journal-service.js";
 import { chainOriginOf, requireJournal } from "./journals.js";
 import { ProjectionCheck } from "./projection-check.js";
 
+/** About a millisecond of work, which is what an append may have to wait for. */
+const entriesPerTurn = 150;
+
 /** Checks a journal up to the head that it has now, a page at a time, so appends go on meanwhile. */
 export async function verifyJournal(
   parts: ServiceParts,
@@ -61,6 +64,7 @@ export async function verifyJournal(
       for (const line of splitLines(page.lines)) {
         const entry = chain.checkLine(line);
         lastType = entry.type;
+        if (entry.seq % entriesPerTurn === 0) await yieldToLoop();
         projection?.addEntry(entry, line);
         if (artifacts && entry.artifact_refs?.length)
           artifacts.damage ??= await findArtifactDamage(parts.artifacts, entry, signal);

@@ -44,17 +44,17 @@ export function indexedFieldsOf(entry: Entry): IndexedFields {
 
 const maxRecentSubjects = 20_000;
 const maxRecentSubjectLength = 256;
-const recentHashes = new Map<string, number>();
+const recentHashes = new Map<string, { tenantId: string; value: number }>();
 
 /** 48 bits keep the index small. A search also looks for the subject in the line, so a collision does no harm. */
 export function subjectHash(tenantId: string, subject: string): number {
+  const recent = recentHashes.get(subject);
+  if (recent?.tenantId === tenantId) return recent.value;
   const name = `${tenantId}\0${subject}`;
-  let value = recentHashes.get(name);
-  if (value === undefined) {
-    value = Number.parseInt(hash("sha256", name).slice(0, 12), 16);
-    if (recentHashes.size >= maxRecentSubjects) recentHashes.clear();
-    if (name.length <= maxRecentSubjectLength) recentHashes.set(name, value);
-  }
+  const value = Number.parseInt(hash("sha256", name).slice(0, 12), 16);
+  if (recentHashes.size >= maxRecentSubjects) recentHashes.clear();
+  // Cut from the copy, since the subject itself may keep a whole entry's text alive.
+  if (name.length <= maxRecentSubjectLength) recentHashes.set(name.slice(tenantId.length + 1), { tenantId, value });
   return value;
 }
 

@@ -35,7 +35,7 @@ const settings = `
   pragma foreign_keys = on;
   -- What is deleted must not linger in free pages.
   pragma secure_delete = on;
-  pragma cache_size = -24000;
+  pragma cache_size = -10000;
   -- A page that many commits change is copied to the file once for each checkpoint.
   pragma wal_autocheckpoint = 12000;
   pragma journal_size_limit = 67108864;
