@@ -3,6 +3,7 @@ import type { MountScope } from "../access/caller.js";
 import { quote } from "../journal/errors.js";
 import { isJournalId } from "../journal/ids.js";
 import { type BackendOptions, openBeyondMount } from "./backend.js";
+import { keepHeapSmall } from "./daemon-heap.js";
 import { isDetachedChild, reportStart, startDetached } from "./detach.js";
 import { createLog } from "./log.js";
 import { clearStaleMount } from "./mount-owner.js";
@@ -43,6 +44,7 @@ async function serve(dir: string, options: MountOptions): Promise<void> {
   if (state === "live") throw new Error(`${dir} is mounted already: use it, or run "journal unmount" on it first`);
   if (state === "stale") clearStaleMount(dir);
 
+  keepHeapSmall();
   const log = createLog();
   const backend = await openBeyondMount(options, log);
   try {

@@ -1,5 +1,6 @@
 import { createHttpServer } from "../http/http-server.js";
 import { quote } from "../journal/errors.js";
+import { keepHeapSmall } from "./daemon-heap.js";
 import { createLog } from "./log.js";
 import { openService, type StoreOptions } from "./open-service.js";
 import { stopSignalled } from "./stop-signals.js";
@@ -9,6 +10,7 @@ export async function run(options: StoreOptions & { listen: string }): Promise<v
   const [, host, port] = /^(?:\[?(.*?)\]?:)?(\d{1,5})$/.exec(options.listen) ?? [];
   if (port === undefined)
     throw new UsageError(`--listen ${quote(options.listen)} must be HOST:PORT, such as 127.0.0.1:9009`);
+  keepHeapSmall();
   const log = createLog();
   const service = await openService(options, log);
   try {

@@ -4,6 +4,9 @@ import type { Query } from "./query.js";
 
 type Reply = { rows: Record<string, unknown>[] } | { error: { message: string; code: string } };
 
+/** The thread and its garbage take some 50 MB. */
+const maxIdleMs = 1000;
+
 /** Runs in the thread, so it can use nothing of this module. */
 const threadSource = `
   const { parentPort, workerData } = require("node:worker_threads");
@@ -26,12 +29,14 @@ const threadSource = `
     }
   });`;
 
-/** A second connection on a thread of its own, for long reads and checkpoints, which would hold up commits. */
+/** A second connection on a thread of its own, for long reads, which would hold up commits. */
 export class SqliteHelper {
   readonly #worker: Worker;
   readonly #waiting: ((reply: Reply) => void)[] = [];
   readonly #exited: Promise<void>;
+  readonly #idle: NodeJS.Timeout;
   #failure: Reply | undefined;
+  #isClosed = false;
 
   constructor(path: string) {
     const workerData = { path, driver: createRequire(import.meta.url).resolve("better-sqlite3") };
@@ -39,7 +44,7 @@ export class SqliteHelper {
       eval: true,
       workerData,
       execArgv: [],
-      resourceLimits: { maxYoungGenerationSizeMb: 2 },
+      resourceLimits: { maxYoungGenerationSizeMb: 1 },
     });
     this.#worker.on("message", (reply: Reply) => this.#waiting.shift()?.(reply));
     this.#worker.on("error", ({ message }) => {
@@ -47,15 +52,17 @@ export class SqliteHelper {
       for (const answer of this.#waiting.splice(0)) answer(this.#failure);
     });
     this.#exited = new Promise((resolve) => this.#worker.once("exit", () => resolve()));
+    this.#idle = setTimeout(() => this.#waiting.length > 0 || this.close(), maxIdleMs).unref();
   }
 
-  get hasFailed(): boolean {
-    return this.#failure !== undefined;
+  get isUsable(): boolean {
+    return !this.#isClosed && this.#failure === undefined;
   }
 
   async all<Row>(query: Query<Row>): Promise<Row[]> {
     this.#worker.postMessage({ sql: query.sql, parameters: query.parameters });
     const reply = this.#failure ?? (await new Promise<Reply>((resolve) => this.#waiting.push(resolve)));
+    this.#idle.refresh();
     if ("error" in reply) throw Object.assign(new Error(), reply.error);
     for (const row of reply.rows) {
       for (const [name, value] of Object.entries(row))
@@ -65,6 +72,7 @@ export class SqliteHelper {
   }
 
   close(): Promise<void> {
+    this.#isClosed = true;
     this.#worker.postMessage(null);
     return this.#exited;
   }

@@ -84,7 +84,7 @@ export class SqliteDriver implements Driver {
   }
 
   allAside<Row>(query: Query<Row>): Promise<Row[]> {
-    if (!this.#helper || this.#helper.hasFailed) this.#helper = new SqliteHelper(this.#path);
+    if (!this.#helper?.isUsable) this.#helper = new SqliteHelper(this.#path);
     return this.#helper.all(query).catch((error) => Promise.reject(translate(error)));
   }
 

@@ -1,0 +1,6 @@
+import { setFlagsFromString } from "node:v8";
+
+/** On a large machine V8 lets garbage grow to three times what is live, which a daemon beside other work should not. */
+export function keepHeapSmall(): void {
+  setFlagsFromString("--heap-growing-percent=20");
+}
