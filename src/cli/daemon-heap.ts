@@ -3,4 +3,6 @@ import { setFlagsFromString } from "node:v8";
 /** On a large machine V8 lets garbage grow to three times what is live, which a daemon beside other work should not. */
 export function keepHeapSmall(): void {
   setFlagsFromString("--heap-growing-percent=20");
+  // For the store's reading thread, which makes large buffers and too little other garbage to start a collection.
+  setFlagsFromString("--expose-gc");
 }

@@ -7,6 +7,8 @@ import { findState, findStates, type JournalName, type JournalState, requirePres
 const maxRememberedJournals = 10_000;
 /** How often followers look for commits by other processes. */
 const pollIntervalMs = 15;
+/** The next append waits for no more than these. */
+const followersPerTurn = 12;
 
 interface Waiter {
   seq: number;
@@ -20,6 +22,7 @@ export class Heads {
   readonly #keysByName = new Map<string, number>();
   readonly #waiters = new Map<number, Set<Waiter>>();
   readonly #nextReads = new Map<string, Promise<JournalState>>();
+  readonly #woken: (() => void)[] = [];
   #pollTimer: NodeJS.Timeout | undefined;
 
   constructor(reader: Reader) {
@@ -72,8 +75,7 @@ export class Heads {
         seq,
         settle: (outcome) => {
           signal?.removeEventListener("abort", abort);
-          waiters.delete(waiter);
-          if (waiters.size === 0) this.#waiters.delete(state.journal_key);
+          this.#remove(state.journal_key, waiter);
           if (signal?.aborted || outcome instanceof Error) reject(outcome);
           else resolve(outcome);
         },
@@ -114,8 +116,20 @@ export class Heads {
 
   #wake(state: JournalState): void {
     for (const waiter of this.#waiters.get(state.journal_key) ?? []) {
-      if (hasLeft(state, waiter.seq)) waiter.settle(state);
+      if (!hasLeft(state, waiter.seq)) continue;
+      this.#remove(state.journal_key, waiter);
+      if (this.#woken.push(() => waiter.settle(state)) === 1) queueMicrotask(() => this.#settleSome());
     }
+  }
+
+  #settleSome(): void {
+    for (const settle of this.#woken.splice(0, followersPerTurn)) settle();
+    if (this.#woken.length > 0) setImmediate(() => this.#settleSome());
+  }
+
+  #remove(journalKey: number, waiter: Waiter): void {
+    const waiters = this.#waiters.get(journalKey);
+    if (waiters?.delete(waiter) && waiters.size === 0) this.#waiters.delete(journalKey);
   }
 
   #remember(state: JournalState): void {

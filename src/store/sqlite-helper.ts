@@ -24,6 +24,7 @@ const threadSource = `
         if (value instanceof Uint8Array) moved.push((row[name] = new Uint8Array(value)).buffer);
       }
       parentPort.postMessage({ rows }, moved);
+      if (moved.length > 0) globalThis.gc?.({ type: "minor" });
     } catch ({ message, code }) {
       parentPort.postMessage({ error: { message, code } });
     }
