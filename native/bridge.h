@@ -27,6 +27,7 @@ typedef struct {
   uint32_t slot_count;
   uint32_t first_free;
   uint32_t interrupted;
+  pid_t interrupted_thread;
   bool closed;
   bool unmount_at_close;
   // JavaScript's value and the event loop each own a share.

@@ -8,7 +8,9 @@
 
 static void note_interrupt(fuse_req_t request, void *id) {
   // libfuse holds the request's lock here, so JavaScript hears of it afterwards.
-  ((Session *)fuse_req_userdata(request))->interrupted = (uintptr_t)id;
+  Session *session = fuse_req_userdata(request);
+  session->interrupted = (uintptr_t)id;
+  session->interrupted_thread = fuse_req_ctx(request)->pid;
 }
 
 // numbers[0] and numbers[1] are left for the request's id and uid.

@@ -116,7 +116,7 @@ static void on_readable(uv_poll_t *poll, int status, int events) {
     session->interrupted = NO_REQUEST;
     fuse_session_process_buf(session->fuse, &session->buffer);
     if (session->interrupted != NO_REQUEST) {
-      call_handler(session, "interrupt", (double[]){session->interrupted}, 1, NULL);
+      call_handler(session, "interrupt", (double[]){session->interrupted, session->interrupted_thread}, 2, NULL);
     }
     napi_close_handle_scope(session->env, scope);
   }

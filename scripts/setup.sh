@@ -58,6 +58,8 @@ packages() {
         need ceph-mon
         need ceph-osd
         need bsdutils script
+        need strace
+        need faketime
         need_mariadb
         ;;
       lint) need shellcheck ;;

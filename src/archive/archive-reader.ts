@@ -1,10 +1,10 @@
-import { createHash } from "node:crypto";
 import { stat } from "node:fs/promises";
 import { DamageFound } from "../journal/chain-verifier.js";
 import { quote } from "../journal/errors.js";
+import { sha256OfStream } from "../journal/hashing.js";
 import { maxReadBytes } from "../journal/limits.js";
 import { archiveFormat, artifactHashOf, type Manifest, memberNames } from "./format.js";
-import { badArchive, type Member, readTar } from "./tar.js";
+import { badArchive, readTar } from "./tar.js";
 
 const MiB = 1024 * 1024;
 const maxBytesOf: Record<string, number> = {
@@ -36,7 +36,7 @@ export async function indexArchive(path: string): Promise<ArchiveIndex> {
     seen.add(name);
     const artifactHash = artifactHashOf(name);
     if (artifactHash) {
-      if ((await hashOf(member)) === artifactHash) artifactSizes.set(artifactHash, size);
+      if ((await sha256OfStream(member.content)) === artifactHash) artifactSizes.set(artifactHash, size);
     } else if (name !== memberNames.entries) {
       if (!Object.hasOwn(maxBytesOf, name)) throw badArchive(`${quote(name)} has no place in one`);
       if (size > (maxBytesOf[name] as number))
@@ -74,12 +74,6 @@ export async function* readArchivedLines(path: string, nextSeq: () => number): A
     yield rest;
     return;
   }
-}
-
-async function hashOf({ content }: Member): Promise<string> {
-  const hash = createHash("sha256");
-  for await (const chunk of content) hash.update(chunk);
-  return `sha256:${hash.digest("hex")}`;
 }
 
 function parseManifest(bytes: Buffer): Manifest {

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Logger } from "pino";
 import { adminGrant, type Grant } from "../access/caller.js";
@@ -7,6 +7,9 @@ import type { JournalApi } from "../journal/api.js";
 import { hasCode, JournalError } from "../journal/errors.js";
 import { defaultMountDir, mountState } from "./mount-point.js";
 import { openService, retryForMs, type StoreOptions, tenantOf } from "./open-service.js";
+import { readSmallFile } from "./small-file.js";
+
+const maxTokenFileBytes = 4096;
 
 export interface BackendOptions extends StoreOptions {
   mount?: string | undefined;
@@ -60,7 +63,7 @@ export async function openBeyondMount(options: BackendOptions, log?: Logger): Pr
     import("../client/journal-client.js"),
     import("../access/guard.js"),
   ]);
-  const token = tokenOf(options);
+  const token = await tokenOf(options);
   const client = new JournalClient({ server, token, deadlineMs: retryForMs(options) });
   return {
     description: `the server at ${client.description}`,
@@ -116,8 +119,10 @@ function mountToUse(options: BackendOptions): string | undefined {
   throw new Error(`no live journal is mounted on ${dir}: start it with "journal mount", or name a --server or a --db`);
 }
 
-function tokenOf({ tokenFile }: BackendOptions): string {
-  const token = (tokenFile ? readFileSync(tokenFile, "utf8") : (process.env.JOURNAL_TOKEN ?? "")).trim();
+async function tokenOf({ tokenFile }: BackendOptions): Promise<string> {
+  const token = (
+    tokenFile ? await readSmallFile(tokenFile, "a token", maxTokenFileBytes) : (process.env.JOURNAL_TOKEN ?? "")
+  ).trim();
   if (token !== "") return token;
   throw new Error(
     tokenFile

@@ -3,7 +3,7 @@ import type { Logger } from "pino";
 import type { HttpServer } from "../http/http-server.js";
 import type { Session } from "../http/route.js";
 
-/** Answers the command line's exchanges through a mount. The HTTP stack is loaded at the first one. */
+/** Answers the command line's exchanges through a mount. The HTTP server starts at the first one. */
 export class ChannelServer {
   readonly #log: Logger;
   readonly #sessions = new WeakMap<Duplex, Session>();

@@ -1,5 +1,6 @@
 import { spawnSync } from "node:child_process";
-import { readFileSync, rmdirSync } from "node:fs";
+import { rmdirSync } from "node:fs";
+import { statusOf } from "../runner/process-status.js";
 import { errorCodeOf, fileSystemName, mountSource } from "./mount-point.js";
 
 /** A mount's daemon. It is kept as the source in the kernel's mount table, which lasts exactly as long as the mount. */
@@ -21,15 +22,8 @@ export function mountOwner(dir: string): MountOwner | undefined {
 
 /** When a process started, or undefined once it has exited. */
 export function startTicksOf(pid: number | "self"): string | undefined {
-  let stat: string;
-  try {
-    stat = readFileSync(`/proc/${pid}/stat`, "utf8");
-  } catch {
-    return undefined;
-  }
-  // The fields after the command's name, which may hold spaces: the state is first, the start twentieth.
-  const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
-  return fields[0] === "Z" ? undefined : fields[19];
+  const status = statusOf(pid);
+  return status?.state === "Z" ? undefined : status?.startTicks;
 }
 
 /** Takes away a mount whose daemon has died, even if its files are open, and the folder if it made that. */

@@ -46,6 +46,8 @@ async function serve(dir: string, options: MountOptions): Promise<void> {
 
   keepHeapSmall();
   const log = createLog();
+  // Now, since a daemon may outlast its files, or have no descriptor to spare when the first command comes.
+  await import("../http/http-server.js");
   const backend = await openBeyondMount(options, log);
   try {
     await backend.check();

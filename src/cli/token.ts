@@ -1,5 +1,6 @@
 import { parsePermission } from "../access/caller.js";
 import { type StoreOptions, tenantOf, withService } from "./open-service.js";
+import { print } from "./output.js";
 
 interface CreateOptions extends StoreOptions {
   permission?: string[];
@@ -13,10 +14,11 @@ export async function create(options: CreateOptions): Promise<void> {
   const request = {
     tenantId: tenantOf(options),
     grant: { permissions, journalIds: options.journal?.length ? options.journal : undefined },
-    name: options.name,
     ttlMs: options.ttl,
   };
-  const { secret } = await withService(options, (service) => service.tokens.create(request));
+  const { secret } = await withService(options, (service) =>
+    service.tokens.create({ ...request, name: options.name && service.parts.redactor.text(options.name) }),
+  );
   if (permissions.length === 0) console.error("journal: this token can do nothing, since no --permission was given");
   console.log(secret);
 }
@@ -31,7 +33,8 @@ export async function list(options: StoreOptions & { json?: boolean }): Promise<
       token.journals?.join(","),
     ];
     const name = token.name === null ? null : JSON.stringify(token.name);
-    console.log(options.json ? JSON.stringify(token) : [...columns, name].map((column) => column || "-").join("\t"));
+    const line = options.json ? JSON.stringify(token) : [...columns, name].map((column) => column || "-").join("\t");
+    await print(`${line}\n`);
   }
 }
 

@@ -15,9 +15,9 @@ export async function run(givenDir: string | undefined): Promise<void> {
   if (isRunning() && errorCodeOf(() => process.kill(owner.pid, "SIGTERM")) === "EPERM") {
     throw new Error(`${dir} was mounted by another user: unmount it as that user or as root`);
   }
-  const deadline = Date.now() + exitDeadlineMs;
+  const deadline = performance.now() + exitDeadlineMs;
   while (isRunning()) {
-    if (Date.now() > deadline) {
+    if (performance.now() > deadline) {
       throw new Error(`the daemon (pid ${owner.pid}) is still busy after ${exitDeadlineMs / 1000} s: check its log`);
     }
     await sleep(pollIntervalMs);

@@ -1,12 +1,12 @@
-import { readFile } from "node:fs/promises";
-import { tooLarge } from "../journal/limits.js";
 import type { PublicKey } from "../journal/seal.js";
 import type { VerifyOptions, VerifyResult, VerifyScope } from "../journal/verdict.js";
 import { type BackendOptions, withApi } from "./backend.js";
 import { print, printJson, withProgress } from "./output.js";
+import { readSmallFile } from "./small-file.js";
 import { UsageError } from "./usage-error.js";
 
-const maxKeptChars = 8192;
+const maxKeptBytes = 8192;
+const maxKeyFileBytes = 1024 * 1024;
 
 interface Options extends BackendOptions {
   scope?: VerifyScope[];
@@ -22,9 +22,10 @@ export async function run(journalId: string | undefined, options: Options): Prom
   if ((journalId === undefined) === (archive === undefined))
     throw new UsageError("name either a journal or an --archive");
   if (options.publicKey && !archive) throw new UsageError("--public-key goes with --archive");
-  const against = options.against === undefined ? undefined : await readFile(options.against, "utf8");
-  if ((against?.length ?? 0) > maxKeptChars)
-    throw tooLarge("the --against file, which should hold one seal or cursor,", maxKeptChars, "characters");
+  const against =
+    options.against === undefined
+      ? undefined
+      : await readSmallFile(options.against, "one seal or cursor", maxKeptBytes);
   const result = await withProgress(
     () => `verifying ${journalId ?? archive}`,
     async () => {
@@ -40,7 +41,9 @@ export async function run(journalId: string | undefined, options: Options): Prom
 
 export async function readPublicKeys(file: string | undefined): Promise<PublicKey[] | undefined> {
   const { parsePublicKeys } = await import("../journal/seal.js");
-  return file === undefined ? undefined : parsePublicKeys(await readFile(file, "utf8"), file);
+  return file === undefined
+    ? undefined
+    : parsePublicKeys(await readSmallFile(file, "public keys", maxKeyFileBytes), file);
 }
 
 export async function printVerdict(result: VerifyResult, asJson = false): Promise<void> {

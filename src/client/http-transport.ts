@@ -3,7 +3,7 @@ import { createRequire } from "node:module";
 import { type Duplex, pipeline } from "node:stream";
 import type { Bytes } from "../journal/api.js";
 import { errorCodes, hasCode, JournalError } from "../journal/errors.js";
-import { retrying } from "../journal/retry.js";
+import { outcomeUnknown, retrying } from "../journal/retry.js";
 
 const defaultDeadlineMs = 30_000;
 /** Longer than the server tries its store, so that its own answer comes first. */
@@ -89,12 +89,22 @@ export class HttpTransport {
   /** The body of a reply, as it comes. */
   async *stream(exchange: Exchange): AsyncGenerator<Buffer> {
     const response = await this.retrying(exchange, () => this.open(exchange));
-    // From here a silence may be our own reader's, so the connection's probes are left to find a dead server.
+    // From here a silence may be our own reader's, so it counts only while we are asking for more.
     response.socket?.setTimeout?.(0);
+    let isAsking = true;
+    const silence = setTimeout(() => isAsking && response.destroy(new Error("no answer")), this.#silenceMs(exchange));
+    silence.unref();
     try {
-      yield* response;
+      for await (const chunk of response) {
+        isAsking = false;
+        yield chunk;
+        isAsking = true;
+        silence.refresh();
+      }
     } catch (error) {
       throw this.lost(error as Error, exchange.signal);
+    } finally {
+      clearTimeout(silence);
     }
   }
 
@@ -113,9 +123,9 @@ export class HttpTransport {
       });
     } catch (error) {
       exchange.signal?.throwIfAborted();
-      // These refusals come before the server looks for a replay, so they say nothing of an earlier try.
+      // These refusals can come before the server looks for a replay.
       if (tries === 1 || exchange.method === "GET" || !hasCode(error, "unauthenticated", "storage_full")) throw error;
-      throw new JournalError("unavailable", `${error.message}, and the outcome of an earlier try is unknown`);
+      throw outcomeUnknown(error);
     }
   }
 
@@ -154,7 +164,12 @@ export class HttpTransport {
     return this.#options.deadlineMs ?? defaultDeadlineMs;
   }
 
-  #request({ method, path, query, headers, patienceMs = 0, signal }: Exchange): http.ClientRequest {
+  #silenceMs({ patienceMs = 0 }: Exchange): number {
+    return Math.min(Math.max(this.#deadlineMs, 1000), maxSilenceMs) + patienceMs;
+  }
+
+  #request(exchange: Exchange): http.ClientRequest {
+    const { method, path, query, headers, signal } = exchange;
     const { token, connect } = this.#options;
     const request = this.#protocol.request({
       hostname: this.#url.hostname.replace(/^\[|\]$/g, ""),
@@ -167,8 +182,8 @@ export class HttpTransport {
     });
     if (connect) {
       request.once("finish", () => (request.socket as unknown as HalfDuplex).turn());
-    } else if (Number.isFinite(patienceMs)) {
-      const silenceMs = Math.min(Math.max(this.#deadlineMs, 1000), maxSilenceMs) + patienceMs;
+    } else {
+      const silenceMs = this.#silenceMs(exchange);
       request.once("socket", (socket) => socket.setTimeout(silenceMs));
       request.setTimeout(silenceMs, () => request.destroy(new Error("no answer")));
     }

@@ -32,6 +32,8 @@ import type { VerifyOptions, VerifyResult } from "../journal/verdict.js";
 import { type ClientOptions, type Exchange, HttpTransport } from "./http-transport.js";
 
 const longPollMs = 20_000;
+/** A server that has stopped moving bytes for this long has dropped the connection itself, or is dead. */
+const longWorkMs = 60_000;
 
 /** `JournalApi` over HTTP. A call is repeated, under the same key, until it is answered or its deadline passes. */
 export class JournalClient implements JournalApi {
@@ -117,7 +119,7 @@ export class JournalClient implements JournalApi {
       path,
       headers,
       body: bytes,
-      patienceMs: Number.POSITIVE_INFINITY,
+      patienceMs: longWorkMs,
     });
   }
 
@@ -156,7 +158,7 @@ export class JournalClient implements JournalApi {
       method: "GET",
       path: pathOf(journalId, "/verify"),
       query,
-      patienceMs: Number.POSITIVE_INFINITY,
+      patienceMs: longWorkMs,
       signal,
     });
   }

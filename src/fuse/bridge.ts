@@ -30,8 +30,8 @@ export interface Handlers {
   readdir: Request<[handle: number, offset: number, maxBytes: number]>;
   releasedir: Request<[handle: number]>;
   forget(node: number, lookups: number): void;
-  /** A signal reached the process that waits for this request, which still needs its reply. */
-  interrupt(id: number): void;
+  /** A signal reached the thread that waits for this request, which still needs its reply. */
+  interrupt(id: number, threadId: number): void;
   /** The last call: the connection has ended, by `close` or by an unmount from outside. */
   closed(): void;
 }

@@ -7,7 +7,7 @@ import { childPath } from "../namespace/node.js";
 import { type Attributes, type Bridge, type Handlers, unchanged } from "./bridge.js";
 import { HandleTable } from "./handle-table.js";
 import { NodeTable } from "./node-table.js";
-import type { Responder } from "./responder.js";
+import type { Abandon, Responder } from "./responder.js";
 
 const { O_APPEND, O_RDWR, O_TRUNC, O_WRONLY, S_IFDIR, S_IFREG } = constants;
 
@@ -37,13 +37,18 @@ export function createKernelAdapter(namespace: Namespace, bridge: Bridge, respon
     return { node, cacheSeconds: cacheSeconds[stat.kind], attributes: toAttributes(path, stat) };
   }
 
+  const forgetting: Abandon<{ node: number }> = async (work) => nodes.forget((await work).node, 1);
+  const closingFile: Abandon<{ handle: number }> = async (work) => files.release((await work).handle);
+  const closingDirectory: Abandon<{ handle: number }> = async (work) => directories.release((await work).handle);
+
   function refusing(change: Parameters<Namespace["refuse"]>[2]): Handlers["create"] {
     return (id, uid, parent, name) =>
       responder.respond(id, bridge.replyStatus, () => namespace.refuse(uid, childPath(pathOf(parent), name), change));
   }
 
   return {
-    lookup: (id, uid, parent, name) => responder.respond(id, bridge.replyEntry, () => lookUp(uid, parent, name)),
+    lookup: (id, uid, parent, name) =>
+      responder.respond(id, bridge.replyEntry, () => lookUp(uid, parent, name), forgetting),
 
     forget: (node, lookups) => nodes.forget(node, lookups),
 
@@ -66,32 +71,47 @@ export function createKernelAdapter(namespace: Namespace, bridge: Bridge, respon
       }),
 
     mkdir: (id, uid, parent, name) =>
-      responder.respond(id, bridge.replyEntry, async () => {
-        await namespace.makeDirectory(uid, pathOf(parent), name);
-        return lookUp(uid, parent, name);
-      }),
+      responder.respond(
+        id,
+        bridge.replyEntry,
+        async () => {
+          await namespace.makeDirectory(uid, pathOf(parent), name);
+          return lookUp(uid, parent, name);
+        },
+        forgetting,
+      ),
 
     create: refusing("create"),
     remove: refusing("remove"),
     rename: refusing("rename"),
 
     open: (id, uid, node, flags) =>
-      responder.respond(id, bridge.replyOpen, async () => {
-        const write = (flags & (O_WRONLY | O_RDWR)) !== 0;
-        const mode = { write, append: (flags & O_APPEND) !== 0, truncate: (flags & O_TRUNC) !== 0 };
-        const file = await namespace.open(uid, pathOf(node), mode);
-        // Nothing may be cached: what is read is not what was written, and other daemons append too.
-        return { handle: files.add(file), directIo: true, noFlush: !write };
-      }),
+      responder.respond(
+        id,
+        bridge.replyOpen,
+        async () => {
+          const write = (flags & (O_WRONLY | O_RDWR)) !== 0;
+          const mode = { write, append: (flags & O_APPEND) !== 0, truncate: (flags & O_TRUNC) !== 0 };
+          const file = await namespace.open(uid, pathOf(node), mode);
+          // Nothing may be cached: what is read is not what was written, and other daemons append too.
+          return { handle: files.add(file), directIo: true, noFlush: !write };
+        },
+        closingFile,
+      ),
 
-    read: (id, _uid, _node, handle, offset, length) =>
-      responder.respondInterruptibly(id, bridge.replyData, (signal) => files.get(handle).read(offset, length, signal)),
+    read(id, _uid, _node, handle, offset, length) {
+      const controller = new AbortController();
+      const read = () => files.use(handle, (file) => file.read(offset, length, controller.signal));
+      responder.respond(id, bridge.replyData, read, (work) => files.abandon(handle, work), controller);
+    },
 
-    write: (id, _uid, _node, handle, offset, flags, owner, data) =>
-      responder.respond(id, bridge.replyWritten, async () => {
-        await files.get(handle).write({ data, offset, append: (flags & O_APPEND) !== 0, owner });
+    write(id, _uid, _node, handle, offset, flags, owner, data) {
+      const write = async () => {
+        await files.use(handle, (file) => file.write({ data, offset, append: (flags & O_APPEND) !== 0, owner }));
         return data.length;
-      }),
+      };
+      responder.respond(id, bridge.replyWritten, write, (work) => files.abandon(handle, work));
+    },
 
     flush: (id, _uid, _node, handle, owner) => responder.respondNow(id, () => files.get(handle).flush(owner)),
 
@@ -102,26 +122,34 @@ export function createKernelAdapter(namespace: Namespace, bridge: Bridge, respon
       }),
 
     opendir: (id, uid, node) =>
-      responder.respond(id, bridge.replyOpen, async () => {
-        const directory = await namespace.openDirectory(uid, pathOf(node));
-        return { handle: directories.add(directory), directIo: false, noFlush: false };
-      }),
+      responder.respond(
+        id,
+        bridge.replyOpen,
+        async () => {
+          const directory = await namespace.openDirectory(uid, pathOf(node));
+          return { handle: directories.add(directory), directIo: false, noFlush: false };
+        },
+        closingDirectory,
+      ),
 
-    readdir: (id, _uid, node, handle, offset, maxBytes) =>
-      responder.respond(id, bridge.replyDirectory, async () => {
+    readdir(id, _uid, node, handle, offset, maxBytes) {
+      const list = async () => {
         const path = pathOf(node);
-        const page = await directories.get(handle).read(offset, Math.ceil(maxBytes / minDirectoryEntryBytes));
+        const maxEntries = Math.ceil(maxBytes / minDirectoryEntryBytes);
+        const page = await directories.use(handle, (directory) => directory.read(offset, maxEntries));
         const entries = page.map(({ name, kind }) => ({
           name,
           ino: inodeNumber(posix.join(path, name)),
           mode: typeBits[kind],
         }));
         return { offset, maxBytes, entries };
-      }),
+      };
+      responder.respond(id, bridge.replyDirectory, list, (work) => directories.abandon(handle, work));
+    },
 
     releasedir: (id, _uid, _node, handle) => responder.respondNow(id, () => directories.release(handle)),
 
-    interrupt: (id) => responder.interrupt(id),
+    interrupt: (id, threadId) => responder.interrupt(id, threadId),
 
     releaseAll() {
       files.releaseAll();

@@ -4,6 +4,7 @@ import { Ajv } from "ajv";
 import { type FastifyBaseLogger, fastify, LogController } from "fastify";
 import { JournalError } from "../journal/errors.js";
 import { artifactRoutes } from "./artifact-routes.js";
+import { BodyBudget } from "./body-budget.js";
 import { entryRoutes } from "./entry-routes.js";
 import { replyWithError } from "./error-reply.js";
 import { evidenceRoutes } from "./evidence-routes.js";
@@ -46,7 +47,7 @@ export async function createHttpServer({ authenticate, checkHealth, log }: HttpS
     routerOptions: { maxParamLength: 400 },
     frameworkErrors: (error, request, reply) => void replyWithError(error, request, reply),
   });
-  const context: RouteContext = { authenticate, running: new Set(), bodyBytes: 0 };
+  const context: RouteContext = { authenticate, running: new Set(), bodies: new BodyBudget() };
 
   // Query strings are all text and need coercing. A body's types are the caller's own words.
   const validators = { body: new Ajv({ strict: false }), other: new Ajv({ coerceTypes: "array", useDefaults: true }) };

@@ -2,6 +2,7 @@ import type { CreateRequest, LabelChange } from "../journal/api.js";
 import { retentionPeriods } from "../journal/retention.js";
 import { type VerifyOptions, type VerifyScope, verifyModes, verifyScopes } from "../journal/verdict.js";
 import { type Call, closedObject, type Route, wholeNumber } from "./route.js";
+import { slowJson } from "./streaming.js";
 
 const maxWaitMs = 60_000;
 const text = { type: "string", nullable: true };
@@ -94,12 +95,10 @@ export const journalRoutes: Route[] = [
       },
     },
     returns: "The verdict, also when it is a failure",
-    handle: ({ api, journalId, query, lifetime }: Call<{ scope?: string } & Pick<VerifyOptions, "mode" | "against">>) =>
-      api.verify(journalId, {
-        mode: query.mode,
-        against: query.against,
-        scopes: query.scope?.split(",") as VerifyScope[] | undefined,
-        signal: lifetime(),
-      }),
+    handle(call: Call<{ scope?: string } & Pick<VerifyOptions, "mode" | "against">>) {
+      const { mode, against, scope } = call.query;
+      const scopes = scope?.split(",") as VerifyScope[] | undefined;
+      return slowJson(call, (signal) => call.api.verify(call.journalId, { mode, against, scopes, signal }));
+    },
   },
 ];

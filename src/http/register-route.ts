@@ -5,26 +5,24 @@ import { decodeUtf8 } from "../journal/framing.js";
 import { isJournalId } from "../journal/ids.js";
 import { parseJson } from "../journal/json.js";
 import { maxDocumentBytes } from "../journal/limits.js";
+import type { BodyBudget } from "./body-budget.js";
 import { errorSchema } from "./error-reply.js";
 import { type Call, closedObject, type Route, type Session } from "./route.js";
 
 const reauthenticateMs = 500;
-const maxHeldBodyBytes = 128 * 1024 * 1024;
-const uncountedBodyBytes = 64 * 1024;
 
 export interface RouteContext {
   authenticate(secret: string | undefined, connection: Duplex): Promise<Session>;
   /** Long calls that are running, for a shutdown to end. */
   running: Set<AbortController>;
-  /** What the bodies that are being read or handled may come to. */
-  bodyBytes: number;
+  bodies: BodyBudget;
 }
 
 export function registerRoute(app: FastifyInstance, route: Route, context: RouteContext): void {
   const { body, produces = "application/json" } = route;
   const sessions = new WeakMap<FastifyRequest, Session>();
   const authenticate = (request: FastifyRequest): Promise<Session> =>
-    context.authenticate(/^Bearer +(\S+)/i.exec(request.headers.authorization ?? "")?.[1], request.raw.socket);
+    context.authenticate(tokenOf(request), request.raw.socket);
   const document = body && "json" in body ? body.json : undefined;
 
   app.route({
@@ -43,7 +41,7 @@ export function registerRoute(app: FastifyInstance, route: Route, context: Route
     // Before the body is read, so that a stranger cannot make the server hold one.
     async onRequest(request, reply) {
       sessions.set(request, await authenticate(request));
-      if (body) reserveBody(request, reply, context);
+      if (body) context.bodies.reserve(request, reply, tokenOf(request) ?? "");
     },
     onError(request, _reply, error, done) {
       const { id = "" } = request.params as { id?: string };
@@ -78,19 +76,8 @@ export function registerRoute(app: FastifyInstance, route: Route, context: Route
   });
 }
 
-function reserveBody(request: FastifyRequest, reply: FastifyReply, context: RouteContext): void {
-  const { bodyLimit } = request.routeOptions;
-  const bytes = Math.min(
-    request.headers["transfer-encoding"] ? bodyLimit : Number(request.headers["content-length"] ?? 0),
-    bodyLimit,
-  );
-  if (bytes <= uncountedBodyBytes || reply.raw.destroyed) return;
-  if (context.bodyBytes + bytes > maxHeldBodyBytes)
-    throw new JournalError("rate_limited", "the server holds too many large requests; try again");
-  context.bodyBytes += bytes;
-  reply.raw.once("close", () => {
-    context.bodyBytes -= bytes;
-  });
+function tokenOf(request: FastifyRequest): string | undefined {
+  return /^Bearer +(\S+)/i.exec(request.headers.authorization ?? "")?.[1];
 }
 
 function lifetimeOf(

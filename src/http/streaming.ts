@@ -1,7 +1,11 @@
 import { Readable } from "node:stream";
+import { setTimeout as sleep } from "node:timers/promises";
 import parseRange from "range-parser";
 import { JournalError } from "../journal/errors.js";
 import type { Call } from "./route.js";
+
+/** Longer than the store is tried, so that its failure still gets a status of its own. */
+const heartbeatMs = 22_000;
 
 /**
  * Sends chunks as fast as the client takes them. A failure before the first is an ordinary error reply. A later
@@ -11,11 +15,25 @@ export async function streamed({ reply }: Call, chunks: AsyncIterable<Buffer>): 
   const rest = chunks[Symbol.asyncIterator]();
   const first = await rest.next();
   if (first.done) return Buffer.alloc(0);
+  // Otherwise nginx holds small pieces back.
+  reply.header("x-accel-buffering", "no");
   const body = Readable.from({ [Symbol.asyncIterator]: () => rest }, { objectMode: false });
   if (first.value.length > 0) body.unshift(first.value);
   // A follower learns at once that it is connected, though it may get nothing for a long time.
   else reply.raw.once("pipe", () => reply.raw.flushHeaders());
   return body;
+}
+
+/** JSON that may take minutes. Spaces go ahead of it, by which a client can tell a busy server from a dead one. */
+export function slowJson(call: Call, work: (lifetime: AbortSignal) => Promise<unknown>): Promise<Readable | Buffer> {
+  const signal = call.lifetime();
+  const json = work(signal).then((result) => JSON.stringify(result));
+  async function* pieces(): AsyncGenerator<Buffer> {
+    for (let piece = " "; piece === " "; yield Buffer.from(piece)) {
+      piece = await Promise.race([json, sleep(heartbeatMs, " ", { signal }).catch(() => json)]);
+    }
+  }
+  return streamed(call, pieces());
 }
 
 /** Answers with all of something that is `size` bytes long, or with the range that the request asks for. */

@@ -1,5 +1,6 @@
-import type { AppendRequest, AppendResult } from "./api.js";
+import type { AppendRequest, AppendResult, JournalApi, Source } from "./api.js";
 import { JournalError } from "./errors.js";
+import { newMountKey } from "./ids.js";
 import { maxBatchBytes, maxBatchEntries, maxEntryBytes, tooLarge } from "./limits.js";
 
 export interface BatchLimits {
@@ -38,6 +39,16 @@ export async function appendValidPrefix(
     if (!(error instanceof JournalError) || !error.entryIndex) throw error;
     return appendValidPrefix(entries.slice(0, error.entryIndex), send);
   }
+}
+
+/** Appends as many of the records from `start` on as one request can take, and says how many that was. */
+export function appendingTo(api: JournalApi, journalId: string, source: Source) {
+  return async (records: readonly { text: string; byteLength: number }[], start: number): Promise<number> => {
+    const batch = records.slice(start, start + countThatFit(records, start)).map((record) => record.text);
+    const send = (entries: AppendRequest["entries"]) =>
+      api.append(journalId, { entries, idempotencyKey: newMountKey(), source });
+    return (await appendValidPrefix(batch, send)).count;
+  };
 }
 
 /** Refuses entries that cannot be one request, and otherwise gives their size in bytes. */

@@ -8,6 +8,11 @@ export interface RetryPolicy {
   signal?: AbortSignal | undefined;
 }
 
+/** A refusal that says nothing of an earlier try must not pass for proof that nothing was stored. */
+export function outcomeUnknown(refusal: JournalError): JournalError {
+  return new JournalError("unavailable", `${refusal.message}, and the outcome of an earlier try is unknown`);
+}
+
 /** Repeats `attempt` while it fails with a retryable error, then throws the last one. */
 export async function retrying<Result>(policy: RetryPolicy, attempt: () => Promise<Result> | Result): Promise<Result> {
   const startedMs = performance.now();

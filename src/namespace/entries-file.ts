@@ -1,13 +1,12 @@
 import { requirePermission } from "../access/caller.js";
 import type { Head } from "../journal/api.js";
-import { appendValidPrefix, countThatFit } from "../journal/batching.js";
+import { appendingTo } from "../journal/batching.js";
 import { RecordFramer } from "../journal/framing.js";
-import { newMountKey } from "../journal/ids.js";
 import { FileError } from "./file-error.js";
 import { HistoryReader } from "./history-reader.js";
 import { JournalPart } from "./journal-part.js";
 import type { FileNode, Handle, OpenMode, Place, Write } from "./node.js";
-import { RecordInput, type RecordSink } from "./record-input.js";
+import { RecordInput } from "./record-input.js";
 
 export class EntriesFile extends JournalPart implements FileNode {
   readonly kind = "file";
@@ -33,7 +32,11 @@ class EntriesHandle implements Handle {
   constructor(place: Place, journalId: string, protectedBytes: number) {
     this.#protectedBytes = protectedBytes;
     this.#reader = new HistoryReader(place.api, journalId);
-    this.#input = new RecordInput(place, () => new RecordFramer(), appendingTo(place, journalId));
+    this.#input = new RecordInput(
+      place,
+      () => new RecordFramer(),
+      appendingTo(place.api, journalId, place.shared.source),
+    );
   }
 
   read(offset: number, length: number): Promise<Buffer> {
@@ -52,14 +55,4 @@ class EntriesHandle implements Handle {
   release(): void {
     this.#input.release();
   }
-}
-
-export function appendingTo({ api, shared }: Place, journalId: string): RecordSink {
-  return async (records, start) => {
-    const batch = records.slice(start, start + countThatFit(records, start)).map((record) => record.text);
-    const result = await appendValidPrefix(batch, (entries) =>
-      api.append(journalId, { entries, idempotencyKey: newMountKey(), source: shared.source }),
-    );
-    return result.count;
-  };
 }

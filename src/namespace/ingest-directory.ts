@@ -2,7 +2,7 @@ import { requirePermission } from "../access/caller.js";
 import { EventMapper } from "../agents/event-mapper.js";
 import { formats } from "../agents/formats.js";
 import { IngestFramer } from "../agents/ingest-framer.js";
-import { appendingTo } from "./entries-file.js";
+import { appendingTo } from "../journal/batching.js";
 import { JournalPart } from "./journal-part.js";
 import { childPlace, type DirectoryEntry, type DirectoryNode, type Handle, type Node } from "./node.js";
 import { RecordInput } from "./record-input.js";
@@ -20,7 +20,7 @@ export class IngestDirectory extends JournalPart implements DirectoryNode {
       const input = new RecordInput(
         place,
         () => new IngestFramer(new EventMapper(format)),
-        appendingTo(place, this.journalId),
+        appendingTo(place.api, this.journalId, place.shared.source),
       );
       return { read: async () => Buffer.alloc(0), write: (data) => input.write(data), release: () => input.release() };
     };

@@ -1,9 +1,9 @@
 import { type Grant, ordinaryGrant } from "../access/caller.js";
 import type { JournalApi, Source } from "../journal/api.js";
+import { Budget } from "../journal/budget.js";
 import { hasCode, JournalError, quote } from "../journal/errors.js";
 import { maxEntryBytes, tooLarge } from "../journal/limits.js";
 import { Redactor } from "../journal/redactor.js";
-import { Budget } from "./budget.js";
 import { FileError } from "./file-error.js";
 import { Listing } from "./listing.js";
 import {
@@ -85,15 +85,21 @@ export class Namespace {
       refusals: new RefusalLog(options.redactor ?? new Redactor(), options.onRefusal),
       grant: options.grant ?? ordinaryGrant,
       finishing: new Set(),
-      buffers: new Budget(
-        { ...bufferedBytes, total: options.maxBufferedBytes ?? bufferedBytes.total },
-        (whose, limit) => tooLarge(`the data buffered for the open files of ${whose}`, limit, "bytes"),
-      ),
+      buffers: new Budget({
+        total: options.maxBufferedBytes ?? bufferedBytes.total,
+        share: bufferedBytes.share,
+        partyOf: topOf,
+        refuse: (limit, whose = "the mount") =>
+          tooLarge(`the data buffered for the open files of ${whose}`, limit, "bytes"),
+      }),
     };
-    this.#handles = new Budget(
-      { ...openHandles, total: options.maxOpenHandles ?? openHandles.total },
-      (whose, limit) => new FileError("too_many_open_files", `${whose} has reached its limit of ${limit} open files`),
-    );
+    this.#handles = new Budget({
+      total: options.maxOpenHandles ?? openHandles.total,
+      share: openHandles.share,
+      partyOf: topOf,
+      refuse: (limit, whose = "the mount") =>
+        new FileError("too_many_open_files", `${whose} has reached its limit of ${limit} open files`),
+    });
   }
 
   /** Resolves when what released handles still held is stored. */
@@ -227,6 +233,11 @@ export class Namespace {
       throw error;
     }
   }
+}
+
+/** A journal's folder, or a file of the root. */
+function topOf(path: string): string {
+  return `/${path.split("/", 2)[1]}`;
 }
 
 function permissionsOf(node: Node): number {

@@ -1,8 +1,8 @@
 import type { Format } from "../agents/formats.js";
 import type { JournalApi, Source } from "../journal/api.js";
-import { countThatFit } from "../journal/batching.js";
+import { appendingTo } from "../journal/batching.js";
 import { hasCode } from "../journal/errors.js";
-import { newId, newMountKey } from "../journal/ids.js";
+import { newId } from "../journal/ids.js";
 import { type ChildPlan, runChild } from "./run-child.js";
 import { ingesting, mcpGateway, type Recorder } from "./stream-recorders.js";
 
@@ -32,10 +32,8 @@ export async function recordRun(plan: RunPlan): Promise<number> {
   const recorder =
     (source: Source): Recorder =>
     async (records) => {
-      for (let start = 0; start < records.length; ) {
-        const entries = records.slice(start, start + countThatFit(records, start)).map((record) => record.text);
-        start += (await api.append(journalId, { entries, idempotencyKey: newMountKey(), source })).count;
-      }
+      const append = appendingTo(api, journalId, source);
+      for (let start = 0; start < records.length; ) start += await append(records, start);
     };
   const gateway = plan.isMcp ? mcpGateway(recorder("gateway_observed"), process.stdout, onFailure) : undefined;
   const output = gateway?.toClient ?? (plan.ingest && ingesting(plan.ingest, recorder("self_reported"), onFailure));

@@ -1,4 +1,5 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync } from "node:fs";
+import { statusOf } from "./process-status.js";
 
 const relayed = ["SIGHUP", "SIGINT", "SIGQUIT", "SIGTERM", "SIGUSR1", "SIGUSR2"] as const;
 const fromKeyboard: readonly string[] = ["SIGINT", "SIGQUIT"];
@@ -41,27 +42,15 @@ export class SignalRelay {
   }
 }
 
-/** The fields after the command's name: state, parent, group, session, terminal, and the terminal's foreground group. */
-function statusOf(pid: string): string[] {
-  try {
-    const stat = readFileSync(`/proc/${pid}/stat`, "utf8");
-    return stat.slice(stat.lastIndexOf(")") + 2).split(" ");
-  } catch {
-    return [];
-  }
-}
-
 function isInForeground(): boolean {
-  const [, , group, , , foreground] = statusOf("self");
-  return group === foreground;
+  const status = statusOf("self");
+  return status?.group === status?.foregroundGroup;
 }
 
 function firstChildOf(parent: number): number | undefined {
-  const startTime = 19;
-  const children = readdirSync("/proc")
+  return readdirSync("/proc")
     .filter((name) => /^\d+$/.test(name))
-    .map((pid) => ({ pid: Number(pid), status: statusOf(pid) }));
-  return children
-    .filter(({ status }) => status[1] === String(parent))
-    .sort((a, b) => Number(a.status[startTime]) - Number(b.status[startTime]))[0]?.pid;
+    .map((pid) => ({ pid: Number(pid), status: statusOf(pid) }))
+    .filter(({ status }) => status?.parent === String(parent))
+    .sort((a, b) => Number(a.status?.startTicks) - Number(b.status?.startTicks))[0]?.pid;
 }

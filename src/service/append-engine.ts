@@ -144,6 +144,7 @@ export class AppendEngine {
   async #commit(group: readonly QueuedAppend[], journalKeys: readonly number[]): Promise<GroupPlan> {
     const guessed = journalKeys.map((key) => this.#heads.remembered(key));
     const attaching = group.filter((append) => append.hasArtifacts);
+    let failedTries = 0;
     if (
       attaching.length === 0 &&
       guessed.every((state) => state?.closed_at === null && !this.#contended.has(state.journal_key))
@@ -152,8 +153,9 @@ export class AppendEngine {
       try {
         await this.#database.driver.write(planned.writes);
         return planned;
-      } catch {
+      } catch (error) {
         // Whatever failed, the keys show under the lock whether the commit landed.
+        if (hasCode(error, "unavailable")) failedTries++;
       }
     }
     return this.#database.transaction(async (session) => {
@@ -168,7 +170,7 @@ export class AppendEngine {
       const planned = planGroup(group, states, await knownRequests(session, group, states), attachments);
       await session.write(planned.writes);
       return planned;
-    });
+    }, failedTries);
   }
 }
 

@@ -1,9 +1,6 @@
-import { createWriteStream } from "node:fs";
-import { rename, rm } from "node:fs/promises";
 import { join } from "node:path";
-import { pipeline } from "node:stream/promises";
 import { verifyArchive } from "../archive/verify-archive.js";
-import { makePrivateFolder, syncFolder } from "../blobs/durable-files.js";
+import { writeWhole } from "../blobs/durable-files.js";
 import { JournalError } from "../journal/errors.js";
 import { endOf, type RetentionPeriod } from "../journal/retention.js";
 import { type JournalName, type JournalRow, retentionOf, updateJournal } from "../store/journal-rows.js";
@@ -76,22 +73,15 @@ async function applyPolicy(sweep: Sweep, name: JournalName, report: RetentionRep
 }
 
 async function archive({ parts }: Sweep, journal: JournalRow): Promise<void> {
-  const folder = join(parts.archiveFolder, journal.tenant_id);
-  const path = join(folder, `${journal.journal_id}.tar`);
-  const draft = `${path}.${process.pid}.partial`;
-  await makePrivateFolder(folder);
-  try {
-    await pipeline(exportJournal(parts, journal), createWriteStream(draft, { mode: 0o600, flush: true }));
+  const path = join(parts.archiveFolder, journal.tenant_id, `${journal.journal_id}.tar`);
+  await writeWhole(path, exportJournal(parts, journal), async (draft) => {
     const { result } = await verifyArchive(draft, { trustedKeys: await parts.signer.trustedKeys() });
-    if (!result.ok)
-      throw new JournalError(
-        "storage_inconsistency",
-        `its archive does not verify, so it is kept: ${result.problems?.[0]?.message}`,
-      );
-    await rename(draft, path);
-  } finally {
-    await rm(draft, { force: true });
-  }
-  await syncFolder(folder);
+    if (result.ok) return;
+    const problem = result.problems?.[0]?.message;
+    throw new JournalError("storage_inconsistency", `its archive does not verify, so it is kept: ${problem}`);
+  }).catch((cause) => {
+    if (cause.syscall === undefined) throw cause;
+    throw new JournalError("unavailable", `its archive cannot be written (${cause.code}), so it is kept`, { cause });
+  });
   await parts.database.run(updateJournal(journal.journal_key, { archived_at: Date.now() }));
 }

@@ -1,6 +1,6 @@
-import { createHash } from "node:crypto";
 import type { Entry } from "../journal/entry-line.js";
 import { hasCode } from "../journal/errors.js";
+import { sha256OfStream } from "../journal/hashing.js";
 import type { Damage } from "../journal/verdict.js";
 import type { ArtifactStore } from "./artifact-store.js";
 
@@ -17,12 +17,8 @@ export async function findArtifactDamage(
       message: `artifact ${ref.name} of entry ${entry.seq}: ${why}`,
     });
     try {
-      const hash = createHash("sha256");
-      for await (const chunk of artifacts.read(entry.tenant_id, ref)) {
-        signal?.throwIfAborted();
-        hash.update(chunk);
-      }
-      if (`sha256:${hash.digest("hex")}` !== ref.hash) return damage("its bytes do not match its hash");
+      const hash = await sha256OfStream(artifacts.read(entry.tenant_id, ref), signal);
+      if (hash !== ref.hash) return damage("its bytes do not match its hash");
     } catch (error) {
       // A store that is only away says nothing about the bytes.
       if (!hasCode(error, "gone", "storage_inconsistency")) throw error;

@@ -1,3 +1,4 @@
+import { setImmediate as yieldToLoop } from "node:timers/promises";
 import { archiveFormat, artifactMemberName, type Manifest, memberNames } from "../archive/format.js";
 import { type Member, textMember, writeTar } from "../archive/tar.js";
 import { findArtifact } from "../store/artifact-rows.js";
@@ -26,7 +27,7 @@ async function* membersOf({ database, signer, artifacts }: ServiceParts, journal
   yield textMember(memberNames.seals, seals);
 
   async function* lines(): AsyncGenerator<Buffer> {
-    for (let afterSeq = 0; afterSeq < seq; await new Promise(setImmediate)) {
+    for (let afterSeq = 0; afterSeq < seq; await yieldToLoop()) {
       const page = await readLines(database.readerFor(seq), journal, afterSeq, 500);
       afterSeq += page.count;
       yield page.lines;

@@ -1,3 +1,4 @@
+import { removeDrafts } from "../blobs/durable-files.js";
 import { mountKeyPrefix } from "../journal/ids.js";
 import { deleteRequest, type RequestPlace, readRequestsAfter } from "../store/maintenance-rows.js";
 import { applyRetention, type RetentionReport } from "./apply-retention.js";
@@ -24,6 +25,7 @@ export interface GcReport extends RetentionReport {
 export async function collectGarbage(parts: ServiceParts, options: GcOptions = {}): Promise<GcReport> {
   const sweep = startSweep(parts, options);
   const graceStartMs = Math.max(0, Date.now() - (options.graceMs ?? dayMs));
+  if (!sweep.dryRun) await removeDrafts(parts.archiveFolder, graceStartMs);
   const retention = await applyRetention(sweep);
   const looksAtAllKeys = options.keyWindowMs !== undefined || retention.deleted_journals > 0;
   return {

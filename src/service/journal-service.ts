@@ -88,6 +88,9 @@ export class JournalService {
       else if (settings.daemonLog) keyring.requireCurrent();
       const heads = new Heads(database);
       const backends = new BlobBackends(database, join(settings.home, "artifacts"), settings.artifacts);
+      // An import that fails, as when descriptors have run out, fails for the life of the process.
+      if (settings.daemonLog)
+        await Promise.all([import("./gc.js"), import("./export.js"), backends.of(backends.typeForNew)]);
       const artifacts = new ArtifactStore(
         database,
         keyring,

@@ -1,8 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
-import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { makePrivateFolder, syncFolder } from "../blobs/durable-files.js";
+import { writeWhole } from "../blobs/durable-files.js";
 import { JournalError } from "../journal/errors.js";
 import { newId } from "../journal/ids.js";
 import { formatTime } from "../journal/time.js";
@@ -75,13 +74,7 @@ export class Keyring {
   /** Older keys stay, for what was signed or encrypted with them. */
   async rotate(purpose: KeyPurpose): Promise<Key> {
     const key = { id: newId("key"), secret: randomBytes(secretBytes) };
-    await makePrivateFolder(this.folder);
-    await writeFile(this.#path(purpose, key.id), `${key.secret.toString("base64")}\n`, {
-      mode: 0o600,
-      flag: "wx",
-      flush: true,
-    });
-    await syncFolder(this.folder);
+    await writeWhole(this.#path(purpose, key.id), `${key.secret.toString("base64")}\n`);
     await this.#database.transactionAfterRace(async (session) => {
       const rows = (await readKeyRows(session)).filter((row) => row.purpose === purpose);
       if (rows.some((row) => row.key_id === key.id)) return;

@@ -1,3 +1,4 @@
+import { setImmediate as yieldToLoop } from "node:timers/promises";
 import { ChainVerifier, DamageFound } from "../journal/chain-verifier.js";
 import { splitLines } from "../journal/entry-line.js";
 import { JournalError } from "../journal/errors.js";
@@ -35,7 +36,7 @@ export async function rebuildJournal(
     };
     const writeAndPause = async (writes: Write[]): Promise<void> => {
       if (writes.length > 0) await database.transaction((session) => session.write(writes));
-      await (writes.length > 0 ? pause() : new Promise<void>(setImmediate));
+      await (writes.length > 0 ? pause() : yieldToLoop());
     };
 
     await repairUpTo(database, journal, writeAndPause);

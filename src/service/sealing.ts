@@ -1,3 +1,4 @@
+import { setImmediate as yieldToLoop } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import type { Identity } from "../journal/api.js";
 import { closeType, controlDraft } from "../journal/control.js";
@@ -6,7 +7,7 @@ import type { Seal } from "../journal/seal.js";
 import type { Reader, Write } from "../store/database.js";
 import { EntryRows } from "../store/entry-rows.js";
 import { findStates, type JournalState, lockState, updateJournal } from "../store/journal-rows.js";
-import { readKeysDueForSeal, readSeals, sealWrites } from "../store/seal-rows.js";
+import { readKeysDueForSeal, readSeals, restartFutureWaits, sealWrites } from "../store/seal-rows.js";
 import { ChainExtension } from "./chain-extension.js";
 import type { ServiceParts } from "./journal-service.js";
 
@@ -33,6 +34,7 @@ export async function sealJournal({ database, signer }: ServiceParts, state: Jou
 
 /** Seals each journal whose oldest unsealed entry is older than `afterMs`. One that fails does not hold up the rest. */
 export async function sealDueJournals(parts: ServiceParts, afterMs: number, signal?: AbortSignal): Promise<void> {
+  await restartFutureWaits(parts.database, Date.now(), afterMs);
   const untilMs = Date.now() - afterMs - 1;
   const failures: unknown[] = [];
   while (!signal?.aborted && failures.length < 4 * sealsAtOnce) {
@@ -40,7 +42,7 @@ export async function sealDueJournals(parts: ServiceParts, afterMs: number, sign
     if (due.length === 0) break;
     const states = await findStates(parts.database, due);
     await Promise.all(states.map((state) => sealJournal(parts, state).catch((error) => failures.push(error))));
-    await new Promise(setImmediate);
+    await yieldToLoop();
   }
   if (failures.length > 0) throw failures[0];
 }

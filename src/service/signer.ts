@@ -1,9 +1,10 @@
 import { execFile } from "node:child_process";
 import { createPrivateKey, type KeyObject, sign } from "node:crypto";
-import { readdir, readFile, writeFile } from "node:fs/promises";
+import { existsSync } from "node:fs";
+import { readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { makePrivateFolder } from "../blobs/durable-files.js";
+import { makePrivateFolder, writeWhole } from "../blobs/durable-files.js";
 import { JournalError } from "../journal/errors.js";
 import { formatVersion } from "../journal/genesis.js";
 import { canonicalDocument } from "../journal/hashing.js";
@@ -71,12 +72,9 @@ export class Signer {
   }
 
   async trust(keys: readonly PublicKey[]): Promise<void> {
-    await makePrivateFolder(this.#keyring.folder);
     for (const key of keys) {
       const path = join(this.#keyring.folder, `${key.id.replace(":", "-")}.pem`);
-      await writeFile(path, key.pem, { flag: "wx", flush: true }).catch(
-        (error) => error.code === "EEXIST" || Promise.reject(error),
-      );
+      if (!existsSync(path)) await writeWhole(path, key.pem);
     }
   }
 }

@@ -1,5 +1,6 @@
 import type { RawBuilder } from "kysely";
-import { retrying } from "../journal/retry.js";
+import { hasCode } from "../journal/errors.js";
+import { outcomeUnknown, retrying } from "../journal/retry.js";
 import type { Query } from "./query.js";
 
 /** Rows for one table, which each driver inserts in its own fastest way. */
@@ -94,10 +95,17 @@ export class Database implements Reader {
 
   /**
    * `work` runs again when the outcome of its commit is unknown, so it must be idempotent. It must wait
-   * for nothing but `session`: on SQLite it holds the only connection.
+   * for nothing but `session`: on SQLite it holds the only connection. `failedTries` counts the caller's own.
    */
-  transaction<Result>(work: (session: Session) => Promise<Result>): Promise<Result> {
-    return this.retrying(() => this.driver.transaction(work));
+  transaction<Result>(work: (session: Session) => Promise<Result>, failedTries = 0): Promise<Result> {
+    let tries = failedTries;
+    return this.retrying(() => {
+      tries++;
+      return this.driver.transaction(work);
+    }).catch((error) => {
+      // A commit whose sync failed is still in SQLite's log, and comes back after a crash unless it is overwritten.
+      throw tries > 1 && hasCode(error, "storage_full") ? outcomeUnknown(error) : error;
+    });
   }
 
   /** One idempotent statement. Resolves to the number of rows matched. */

@@ -1,27 +1,13 @@
 import { sql } from "kysely";
-import {
-  createPool,
-  escape as escapeValue,
-  format,
-  type Pool,
-  type PoolConnection,
-  type ResultSetHeader,
-} from "mysql2";
+import { escape as escapeValue, format, type PoolConnection, type ResultSetHeader } from "mysql2";
 import { JournalError } from "../journal/errors.js";
-import {
-  type Dialect,
-  type Driver,
-  type MigrationSession,
-  type Session,
-  type Write,
-  WriteConflict,
-} from "./database.js";
+import type { Dialect, Driver, MigrationSession, Session, Write } from "./database.js";
+import { unavailable } from "./mysql-errors.js";
+import { hangUp, MysqlPool, send } from "./mysql-pool.js";
 import { parseMysqlUrl } from "./mysql-url.js";
 import type { Query } from "./query.js";
 
-const maxConnections = 16;
-/** A statement that takes longer has lost its connection, or its lock holder has. */
-const statementTimeoutMs = 15_000;
+const minServerPacketBytes = 16 * 1024 * 1024;
 /** Escaping can double it, and MariaDB takes 16 MiB in a packet by default. */
 const maxPacketCharacters = 2_000_000;
 
@@ -39,7 +25,7 @@ const dialect: Dialect = {
 const sessionSettings = `
   set names utf8mb4;
   set session sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', time_zone = '+00:00', autocommit = 1,
-    group_concat_max_len = 1073741824, innodb_lock_wait_timeout = 10, wait_timeout = 60;
+    group_concat_max_len = 100000000, innodb_lock_wait_timeout = 10, wait_timeout = 60;
   set session transaction isolation level read committed`;
 const begin = "begin /*T! pessimistic */";
 
@@ -47,26 +33,13 @@ export class MysqlDriver implements Driver {
   readonly dialect: Dialect = dialect;
   readonly commitLanes: number = 2;
   readonly description: string;
-  readonly #pool: Pool;
+  readonly #pool: MysqlPool;
   readonly #configured = new WeakSet<PoolConnection>();
 
   constructor(url: string) {
     const { options, description } = parseMysqlUrl(url);
     this.description = description;
-    this.#pool = createPool({
-      ...options,
-      connectionLimit: maxConnections,
-      // Idle connections are closed here before the server's wait_timeout does it. That timeout is short
-      // because it also frees the locks of a daemon that vanished in mid-transaction.
-      maxIdle: maxConnections - 1,
-      idleTimeout: 30_000,
-      connectTimeout: 5000,
-      timezone: "Z",
-      supportBigNumbers: true,
-      multipleStatements: true,
-      flags: ["-LOCAL_FILES"],
-      trace: false,
-    });
+    this.#pool = new MysqlPool(options);
   }
 
   all<Row>(query: Query<Row>): Promise<Row[]> {
@@ -101,32 +74,38 @@ export class MysqlDriver implements Driver {
     });
   }
 
-  close(): Promise<void> {
-    return new Promise((resolve) => this.#pool.end(() => resolve()));
+  async close(): Promise<void> {
+    this.#pool.close();
   }
 
   async #withSession<Result>(work: (session: Session & MigrationSession) => Promise<Result>): Promise<Result> {
-    const connection = await new Promise<PoolConnection>((resolve, reject) => {
-      this.#pool.getConnection((error, opened) => (error ? reject(translate(error)) : resolve(opened)));
-    });
+    const connection = await this.#pool.acquire();
     const session = sessionOn(connection);
     try {
-      if (!this.#configured.has(connection)) await session.runScript(sessionSettings);
+      if (!this.#configured.has(connection)) await configure(session);
       this.#configured.add(connection);
       const result = await work(session);
       connection.release();
       return result;
     } catch (error) {
       // Closing the connection rolls back too, and is the only way when it is not answering.
-      if (error instanceof JournalError && error.retryable) connection.destroy();
+      if (error instanceof JournalError && error.retryable) hangUp(connection);
       else
         await session.runScript("rollback").then(
           () => connection.release(),
-          () => connection.destroy(),
+          () => hangUp(connection),
         );
       throw error;
     }
   }
+}
+
+async function configure(session: MigrationSession): Promise<void> {
+  await session.runScript(sessionSettings);
+  const [packet] = await session.all<{ bytes: number }>(statement("select @@max_allowed_packet as bytes"));
+  // The server would answer a long read with null or with a part, and only a warning.
+  if (Number(packet?.bytes) < minServerPacketBytes)
+    throw new JournalError("internal", "the database's max_allowed_packet must be 16 MiB or more");
 }
 
 function statement<Row>(text: string): Query<Row> {
@@ -134,31 +113,21 @@ function statement<Row>(text: string): Query<Row> {
 }
 
 function sessionOn(connection: PoolConnection): Session & MigrationSession {
-  const send = <Reply>(text: string): Promise<Reply> =>
-    new Promise((resolve, reject) => {
-      // The driver's own timeout ends with the first result of several.
-      const timer = setTimeout(() => reject(unavailable(new Error("no reply"))), statementTimeoutMs);
-      connection.query(text, (error, reply) => {
-        clearTimeout(timer);
-        if (error) reject(translate(error));
-        else resolve(reply as Reply);
-      });
-    });
   return {
     dialect,
-    all: (query) => send(textOf(query)),
-    run: async (query) => (await send<ResultSetHeader>(textOf(query))).affectedRows,
-    runScript: (script) => send(script),
+    all: (query) => send(connection, textOf(query)),
+    run: async (query) => (await send<ResultSetHeader>(connection, textOf(query))).affectedRows,
+    runScript: (script) => send(connection, script),
     async write(writes) {
       let packet = "";
       for (const text of writes.flatMap(statementsOf)) {
         if (packet !== "" && packet.length + text.length > maxPacketCharacters) {
-          await send(packet);
+          await send(connection, packet);
           packet = "";
         }
         packet += packet === "" ? text : `;${text}`;
       }
-      if (packet !== "") await send(packet);
+      if (packet !== "") await send(connection, packet);
     },
   };
 }
@@ -187,31 +156,4 @@ function literal(value: unknown): string {
   return typeof value === "string" && !value.includes("'") && !value.includes("\\")
     ? `'${value}'`
     : escapeValue(value as string);
-}
-
-const conflictErrors = [1048, 1062, 1452];
-const fullErrors = [1021, 1114];
-/** Lock waits, deadlocks, shutdown, failover, too many connections, commit errors, and TiDB's own passing faults. */
-const passingErrors = [
-  1040, 1053, 1180, 1205, 1213, 1290, 1317, 1927, 4031, 8002, 8022, 8028, 9001, 9002, 9003, 9005, 9007,
-];
-
-function translate(error: Error & { errno?: number; code?: string; sqlState?: string; fatal?: boolean }): Error {
-  // The driver's error carries the whole statement, and so users' data, which must stay out of the log.
-  const cause = Object.assign(new Error(error.sqlState && error.errno === 1064 ? "syntax error" : error.message), {
-    code: error.code,
-  });
-  const errno = error.sqlState === undefined ? undefined : error.errno;
-  if (errno === undefined)
-    return /SSL/.test(error.code ?? "")
-      ? new JournalError("internal", "TLS with the database failed", { cause })
-      : unavailable(cause);
-  if (conflictErrors.includes(errno)) return new WriteConflict(cause.message, { cause });
-  if (fullErrors.includes(errno)) return new JournalError("storage_full", "the store's disk is full", { cause });
-  if (passingErrors.includes(errno)) return unavailable(cause);
-  return new JournalError("internal", "the store failed; the daemon's log has the cause", { cause });
-}
-
-function unavailable(cause: unknown): JournalError {
-  return new JournalError("unavailable", "the database is not answering", { cause });
 }

@@ -1,6 +1,6 @@
 import { sql } from "kysely";
 import { formatSeal, type Seal } from "../journal/seal.js";
-import { first, type Reader } from "./database.js";
+import { type Database, first, type Reader } from "./database.js";
 import { type JournalState, updateJournal } from "./journal-rows.js";
 import { compile, type Query, tables } from "./query.js";
 
@@ -42,6 +42,14 @@ export function sealWrites(journal: JournalState, seal: Seal): Query[] {
       unsealed_since: sealedSeq < journal.head_seq ? Date.parse(seal.sealed_at) : null,
     }),
   ];
+}
+
+/** After the clock has gone back, these journals would wait for their seal until it had caught up. */
+export async function restartFutureWaits(database: Database, nowMs: number, slackMs: number): Promise<void> {
+  const isFuture = sql`unsealed_since is not null and unsealed_since > ${nowMs + slackMs}`;
+  const journals = sql`journals ${database.dialect.useIndex("journals_unsealed")}`;
+  if (!(await first(database, compile(sql`select 1 from ${journals} where ${isFuture} limit 1`)))) return;
+  await database.run(compile(sql`update ${journals} set unsealed_since = ${nowMs} where ${isFuture}`));
 }
 
 export async function readKeysDueForSeal(

@@ -194,7 +194,9 @@ function insertText({ table, columns: given, indexPart }: PartedInsert, rowCount
 function translate(cause: Error & { code: string }): Error {
   const is = (...codes: string[]): boolean => codes.some((code) => String(cause.code).startsWith(`SQLITE_${code}`));
   if (is("CONSTRAINT")) return new WriteConflict(cause.message, { cause });
-  if (is("FULL", "IOERR_SHMSIZE")) return new JournalError("storage_full", "the store's disk is full", { cause });
+  if (is("FULL")) return new JournalError("storage_full", "the store's disk is full", { cause });
+  // The log's index grows after the sync, so this commit may be on the disk.
+  if (is("IOERR_SHMSIZE")) return new JournalError("unavailable", "the store's disk is full", { cause });
   if (is("BUSY", "LOCKED", "PROTOCOL"))
     return new JournalError("unavailable", "another process holds the store's lock", { cause });
   if (is("IOERR", "CANTOPEN"))
