@@ -5,6 +5,7 @@ import { EvidenceCheck } from "../journal/evidence-check.js";
 import { type PublicKey, parsePublicKeys } from "../journal/seal.js";
 import { type Damage, type VerifyOptions, type VerifyResult, verdictOf, verifyScopes } from "../journal/verdict.js";
 import { type ArchiveIndex, indexArchive, readArchivedLines } from "./archive-reader.js";
+import { checkEntryForm, checkGenesisForm } from "./document-forms.js";
 
 export interface ArchiveVerifyOptions extends Pick<VerifyOptions, "scopes" | "against"> {
   /** Without these, the archive's own keys are used, which anyone who rewrote it could have replaced. */
@@ -31,13 +32,13 @@ export async function verifyArchive(
   const chain = new ChainVerifier(origin, [seals, against]);
   let chainDamage: Damage | undefined;
   try {
-    chain.checkGenesis();
+    checkGenesisForm(chain.checkGenesis());
     let lastType = "";
     for await (const lines of readArchivedLines(path, () => chain.seq + 1)) {
       for (const line of splitLines(lines)) {
-        const { seq, type, artifact_refs: refs } = chain.checkLine(line);
+        const { seq, type, artifact_refs: refs } = checkEntryForm(chain.checkLine(line), line);
         lastType = type;
-        const lost = artifacts && refs?.find((ref) => index.artifactSizes.get(ref.hash) !== ref.size_bytes);
+        const lost = artifacts && refs.find((ref) => index.artifactSizes.get(ref.hash) !== ref.size_bytes);
         if (lost)
           artifacts.damage ??= {
             kind: "artifact_unavailable",

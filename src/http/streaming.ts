@@ -25,15 +25,16 @@ export async function streamed({ reply }: Call, chunks: AsyncIterable<Buffer>): 
 }
 
 /** JSON that may take minutes. Spaces go ahead of it, by which a client can tell a busy server from a dead one. */
-export function slowJson(call: Call, work: (lifetime: AbortSignal) => Promise<unknown>): Promise<Readable | Buffer> {
+export async function slowJson(call: Call, work: (lifetime: AbortSignal) => Promise<unknown>): Promise<unknown> {
   const signal = call.lifetime();
   const json = work(signal).then((result) => JSON.stringify(result));
+  const next = (): Promise<string> => Promise.race([json, sleep(heartbeatMs, " ", { signal }).catch(() => json)]);
   async function* pieces(): AsyncGenerator<Buffer> {
-    for (let piece = " "; piece === " "; yield Buffer.from(piece)) {
-      piece = await Promise.race([json, sleep(heartbeatMs, " ", { signal }).catch(() => json)]);
-    }
+    let piece = " ";
+    for (; piece === " "; piece = await next()) yield Buffer.from(piece);
+    yield Buffer.from(piece);
   }
-  return streamed(call, pieces());
+  return (await next()) === " " ? streamed(call, pieces()) : json;
 }
 
 /** Answers with all of something that is `size` bytes long, or with the range that the request asks for. */
