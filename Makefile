@@ -7,7 +7,7 @@ setup := scripts/setup.sh
 bin := node_modules/.bin
 addon := native/build/Release/fuse_bridge.node
 
-.PHONY: build run test lint bench clean modules
+.PHONY: build run test faults lint bench check-install clean modules
 .NOTPARALLEL:
 
 build: modules $(addon)
@@ -23,6 +23,15 @@ test: build
 	@$(setup) packages test
 	$(bin)/vitest run $(ARGS)
 
+# The long versions of test/faults. make faults ARGS=test/faults/disk FAULT_SEED=7
+faults: build
+	@$(setup) packages test
+	FAULTS=long $(bin)/vitest run $(or $(ARGS),test/faults)
+
+# Installs the package outside the checkout, in each way that a user can.
+check-install: build
+	scripts/check-install.sh
+
 lint: modules
 	@$(setup) packages lint
 	$(bin)/biome ci --error-on-warnings .
@@ -31,7 +40,7 @@ lint: modules
 	$(bin)/tsc -p tsconfig.scripts.json
 	$(bin)/tsx scripts/check-imports.ts
 
-# make bench ARGS="--quick mount-bulk"
+# make bench ARGS=--quick, or name groups and rows: ARGS="clients mount-bulk"
 bench: build
 	@$(setup) packages bench
 	$(bin)/tsx scripts/bench/main.ts $(ARGS)

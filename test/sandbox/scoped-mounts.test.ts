@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { parseLines, run } from "../mount/mounts.js";
-import { createWorkspace, startMount } from "../support/mount.js";
+import { asRoot, createWorkspace, startMount } from "../support/mount.js";
 import { startServed } from "../support/server-process.js";
 
 async function scoped(args: string[], isRemote = false) {
@@ -86,7 +86,6 @@ subprocess.run("""jq -nc '{type: "big", text: ("x" * 9000000)}' >> $J/other/entr
 
 test("the guide's bubblewrap sandbox, under another uid, can only append, and outlives its daemon", async () => {
   // Only root can bind a folder and become another user.
-  const asRoot = process.getuid() === 0 ? [] : ["sudo", "-E"];
   const workspace = createWorkspace();
   const parent = mkdtempSync(join(tmpdir(), "journalfs-parent-"));
   chmodSync(parent, 0o755);

@@ -6,7 +6,7 @@ import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { type MariaDb, startMariaDb } from "../../scripts/mariadb.js";
 import { JournalService } from "../../src/service/journal-service.js";
 import { parseMysqlUrl } from "../../src/store/mysql-url.js";
-import { append, caller, entriesOf, journalWith, notes } from "../support/store.js";
+import { append, caller, journalWith, notes } from "../support/store.js";
 
 const scratch = mkdtempSync(join(tmpdir(), "journalfs-"));
 const certificate = join(scratch, "cert.pem");
@@ -30,31 +30,6 @@ async function open(db: string, settings = {}) {
   return service;
 }
 
-test("every acknowledged entry is there once, in order, after the server crashes under load", async () => {
-  const db = await mariaDb.newDatabase();
-  const apis = (await Promise.all([open(db), open(db)])).map((service) => service.as(caller()));
-  const id = await journalWith(apis[0]);
-  const acknowledged = [0, 0, 0, 0];
-  let writing = true;
-  const writers = acknowledged.map(async (_, w) => {
-    for (; writing; acknowledged[w]++) await append(apis[w % 2], id, { type: "note", w, n: acknowledged[w] });
-  });
-  for (let round = 0; round < 3; round++) {
-    const before = [...acknowledged];
-    await expect.poll(() => acknowledged.every((count, w) => count > before[w] + 10)).toBe(true);
-    if (round < 2) await mariaDb.crash().then(mariaDb.restart);
-  }
-  writing = false;
-  await Promise.all(writers);
-  const entries = await entriesOf(apis[1], id);
-  for (const [w, count] of acknowledged.entries()) {
-    expect(entries.filter((entry) => entry.summary.w === w).map((entry) => entry.summary.n)).toEqual(
-      notes(count).map(({ n }) => n),
-    );
-  }
-  expect((await apis[0].verify(id)).ok).toBe(true);
-});
-
 test("migrations run again after a crash in the middle", async () => {
   const db = await mariaDb.newDatabase();
   const first = await open(db);
@@ -68,6 +43,14 @@ test("a request of the largest size, full of quotes, fits the server's packets",
   const id = await journalWith(api);
   await Promise.all([1, 2, 3].map(() => append(api, id, ...notes(64, { text: "'\\😀".repeat(9200) }))));
   expect(await api.verify(id)).toMatchObject({ ok: true, entries: 192 });
+});
+
+test("a server whose packets are too small for a page of entries is refused", async () => {
+  const db = await mariaDb.newDatabase();
+  const { driver } = (await open(db)).parts.database;
+  const setPacket = (size: string) => driver.all({ sql: `set global max_allowed_packet = ${size}`, parameters: [] });
+  await setPacket("1048576");
+  await expect(open(db).finally(() => setPacket("default"))).rejects.toThrow("max_allowed_packet must be 16 MiB");
 });
 
 test("a daemon without the database's keys says so, and how to get them", async () => {

@@ -9,11 +9,16 @@ import { mountState } from "../../src/cli/mount-point.js";
 
 export const journalBin = fileURLToPath(new URL("../../dist/bin/journal.js", import.meta.url));
 
+/** What goes before a command that needs root. */
+export const asRoot = process.getuid?.() === 0 ? [] : ["sudo", "-E"];
+
 export interface MountOptions {
   /** A home or folder that is given outlives `stop`. */
   home?: string;
   dir?: string;
   args?: string[];
+  /** Another build of the command. */
+  bin?: string;
   env?: Record<string, string>;
 }
 
@@ -44,6 +49,7 @@ export interface Mount extends Workspace {
   pid: number;
   log(): string;
   /** Resolves with the daemon's exit code once it has gone. */
+  exited: Promise<number | null>;
   kill(signal: NodeJS.Signals): Promise<number | null>;
 }
 
@@ -89,7 +95,7 @@ export function createWorkspace(options: MountOptions = {}): Workspace {
 /** The daemon is a process of its own, because one that touches its own mount can deadlock. */
 export async function startMount(options: MountOptions = {}): Promise<Mount> {
   const workspace = createWorkspace(options);
-  const daemon = spawn(process.execPath, [journalBin, "mount", workspace.dir, ...(options.args ?? [])], {
+  const daemon = spawn(process.execPath, [options.bin ?? journalBin, "mount", workspace.dir, ...(options.args ?? [])], {
     env: workspace.env,
     stdio: ["ignore", "ignore", "pipe"],
   });
@@ -116,7 +122,7 @@ export async function startMount(options: MountOptions = {}): Promise<Mount> {
     await stop();
     throw new Error(`journal mount did not start: ${log}`, { cause });
   }
-  return { ...workspace, pid: daemon.pid as number, log: () => log, kill, stop };
+  return { ...workspace, pid: daemon.pid as number, log: () => log, exited, kill, stop };
 }
 
 async function runBash(

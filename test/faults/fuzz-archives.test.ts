@@ -1,0 +1,106 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { readTar, textMember, writeTar } from "../../src/archive/tar.js";
+import { verifyArchive } from "../../src/archive/verify-archive.js";
+import { uploadAttachment } from "../../src/journal/artifact.js";
+import { sha256 } from "../../src/journal/hashing.js";
+import { importArchive } from "../../src/service/import.js";
+import { startSweep } from "../../src/service/sweep.js";
+import { append, bytesOf, databases, journalWith, linesOf, useStore } from "../support/store.js";
+import { effort, report } from "./effort.js";
+import { mutator } from "./mutate.js";
+
+const rounds = effort(150, 5000);
+const refusal = {
+  name: "JournalError",
+  code: expect.stringMatching(/^(bad_request|validation_failed|payload_too_large|conflict)$/),
+};
+
+describe.each(databases)("with %s", (kind) => {
+  const store = useStore(kind);
+  const path = () => join(store.settings.home, "fuzz.tar");
+
+  async function sample(isClosed: boolean) {
+    const { api } = store;
+    const id = await journalWith(api, { type: "a", status: "ok", subjects: ["tool:sh"], correlation_id: "c", n: 1 });
+    await append(api, id, { type: "b", artifacts: [await uploadAttachment(api, "log", Buffer.from("output"))] });
+    await api.changeLabels(id, { add: [{ key: "k", value: "v" }] });
+    if (isClosed) await api.closeJournal(id);
+    const tar = await bytesOf(api.exportJournal(id));
+    writeFileSync(path(), tar);
+    const members: Record<string, Buffer> = {};
+    for await (const { name, content } of readTar(path()))
+      members[name] = await bytesOf(content as AsyncIterable<Buffer>);
+    return { id, tar, members };
+  }
+
+  async function pack(members: Record<string, string | Buffer>) {
+    async function* each() {
+      for (const [name, content] of Object.entries(members)) yield textMember(name, content);
+    }
+    writeFileSync(path(), await bytesOf(writeTar(each(), new Date(0))));
+  }
+
+  test("a damaged archive is refused or fails, unless all that is signed is intact", async () => {
+    const { bytes, json, pick, below } = mutator("archives");
+    const { tar, members } = await sample(true);
+    const trustedKeys = await store.service.parts.signer.trustedKeys();
+    for (let round = 0; round < rounds; round++) {
+      const name = pick(Object.keys(members));
+      const isJson = ["manifest.json", "genesis", "seals"].includes(name);
+      const changed = isJson && below(2) ? `${json(JSON.parse(String(members[name])))}\n` : bytes(members[name]);
+      const isWholeFile = below(4) === 0;
+      if (isWholeFile) writeFileSync(path(), bytes(tar));
+      else await pack({ ...members, [name]: changed });
+      const isSigned = !isWholeFile && /^(entries|artifacts)/.test(name) && !members[name].equals(Buffer.from(changed));
+      await verifyArchive(path(), below(2) ? { trustedKeys } : {}).then(
+        ({ result }) => expect(result.ok && isSigned, `${name}: ${changed}`).toBe(false),
+        (error) => expect(error, `${error.stack}\n${name}: ${changed}`).toMatchObject(refusal),
+      );
+    }
+    report(`damaged archives, ${kind}`, { inputs: rounds });
+  });
+
+  test("a forged archive with right hashes is refused, or becomes a journal that verifies", async () => {
+    const { member, below } = mutator("forgeries");
+    const { id, members } = await sample(false);
+    const originals = [String(members.genesis), ...(await linesOf(store.api, id))];
+    let imported = 0;
+    for (let round = 0; round < rounds; round++) {
+      const journal_id = `forged${round}`;
+      const documents = originals.map((line) => ({ ...JSON.parse(line), journal_id, entry_hash: undefined }));
+      const victim = below(documents.length);
+      documents[victim] = member(documents[victim]);
+      const [genesis, ...entries] = documents;
+      const genesis_hash = sha256(JSON.stringify(genesis));
+      let head_hash = genesis_hash;
+      const lines = entries.map((entry) => {
+        const body = JSON.stringify({ ...entry, prev_hash: head_hash, entry_hash: undefined });
+        head_hash = sha256(body);
+        return `${body.slice(0, -1)},"entry_hash":"${head_hash}"}\n`;
+      });
+      const manifest = { ...JSON.parse(String(members["manifest.json"])), journal_id, genesis_hash, head_hash };
+      await pack({
+        ...members,
+        "manifest.json": JSON.stringify(manifest),
+        genesis: `${JSON.stringify(genesis)}\n`,
+        entries: lines.join(""),
+      });
+
+      const forgery = JSON.stringify(documents[victim]);
+      const result = await importArchive(startSweep(store.service.parts, {}), path()).catch((error) => {
+        expect(error, `${error.stack}\n${error.cause}\n${forgery}`).toMatchObject(refusal);
+      });
+      if ((result as { ok?: boolean })?.ok) {
+        imported++;
+        expect(await store.api.verify(journal_id), forgery).toMatchObject({ ok: true, head_hash });
+        expect((await store.api.search({ journal_id, include: "entry" })).matches, forgery).toHaveLength(3);
+      } else {
+        expect(await store.sql("select 1 from journals where journal_id = ?", journal_id), forgery).toEqual([]);
+      }
+    }
+    expect(imported).toBeGreaterThan(0);
+    report(`forged archives, ${kind}`, { inputs: rounds, imported });
+  });
+});

@@ -1,0 +1,66 @@
+import { execFileSync } from "node:child_process";
+import { statSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { expect, test } from "vitest";
+import { asRoot } from "../support/mount.js";
+import { effort, isLong, report } from "./effort.js";
+import { Ledger } from "./ledger.js";
+import { mountedOn, served } from "./rigs.js";
+import { usageOf } from "./usage.js";
+
+const seconds = effort(6, 600);
+
+const mixedWork = `set -e; head -c 300K /dev/urandom > blob
+  seq 200 | jq -c '{type: "note", subjects: ["n:\\(.)"]}' > batch
+  while [ ! -e stop ]; do
+    id=run$((n++ / 20)); mkdir -p $J/$id
+    cat batch >> $J/$id/entries; echo '{"hook_event_name":"Stop"}' >> $J/$id/ingest/claude-hook
+    echo oops 2> /dev/null >> $J/$id/entries && exit 1
+    echo "label n=$((n % 5))" > $J/$id/ctl; cat $J/$id/head $J/err > /dev/null; tail -n 5 $J/j/entries > /dev/null
+    exec 3<> $J/index; echo 'subject=n:7 limit=50' >&3; cat <&3 > /dev/null; exec 3>&-
+    timeout 0.05 cat $J/$id/follow > /dev/null || true
+    echo '{"type":"a"}' | journal append $id --mount $J --artifact @blob > /dev/null
+    ls -lR $J/$id > /dev/null; journal verify $id --mount $J > /dev/null
+    curl -fsS -H "Authorization: Bearer $TOKEN" $SERVER/v1/journals/$id/export > /dev/null
+  done`;
+
+/** The kernel counts these for the whole machine, so they mean something only when this test runs alone. */
+function fuseInodes(): number {
+  return isLong
+    ? Number(/^fuse_inode +(\d+)/m.exec(String(execFileSync("env", [...asRoot, "cat", "/proc/slabinfo"])))[1])
+    : 0;
+}
+
+test("under mixed work, memory, descriptors, inodes and the log stay flat", async () => {
+  const store = await served();
+  const mount = await mountedOn(store, { env: { JOURNAL_SEAL_AFTER: "1s" } });
+  await store.sh("mkdir $J/j");
+  const ledger = new Ledger("j").writeThrough(store.dir, 2, 2).writeTo(store.client, 2, 2);
+  const env = { SERVER: store.server.url, TOKEN: store.token };
+  const working = store.sh(mixedWork, { env, timeoutMs: (seconds + 40) * 1000 });
+  const samples: Record<string, number>[] = [];
+  for (let n = 0; n < 60; n++) {
+    await sleep((seconds * 1000) / 60);
+    const [ofMount, ofServer] = [usageOf(mount.pid), usageOf(store.server.pid)];
+    samples.push({
+      mountMegabytes: ofMount.megabytes,
+      serverMegabytes: ofServer.megabytes,
+      descriptors: ofMount.descriptors + ofServer.descriptors,
+      logMegabytes: Math.round(statSync(`${store.home}/journal.db-wal`).size / 1e6),
+      inodes: fuseInodes(),
+    });
+  }
+  await store.sh("touch stop");
+  expect(await working).toMatchObject({ code: 0, stderr: "" });
+
+  const peaks = (name: string) =>
+    [0, 20, 40].map((start) => Math.max(...samples.slice(start, start + 20).map((sample) => sample[name])));
+  const thirds = Object.fromEntries(Object.keys(samples[0]).map((name) => [name, peaks(name)]));
+  report("peaks in each third of the soak", { seconds, ...thirds, ...(await ledger.audit(store)) });
+  const ceilings = { mountMegabytes: 250, serverMegabytes: 250, descriptors: 100, logMegabytes: 100, inodes: 2000 };
+  for (const [name, [, middle, last]] of Object.entries(thirds)) {
+    expect(last, name).toBeLessThan(ceilings[name]);
+    // In a short run, everything is still warming up.
+    if (isLong) expect(last, name).toBeLessThanOrEqual(middle + ceilings[name] / 10);
+  }
+});
