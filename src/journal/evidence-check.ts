@@ -35,7 +35,7 @@ export class EvidenceCheck {
 
   /** A seal or a feed cursor that was kept elsewhere. */
   addKept(text: string): this {
-    const kept = parseJson(text.trim());
+    const kept = text.trimStart().startsWith("{") ? parseJson(text.trim()) : null;
     if (!isJsonObject(kept) || kept.journal_id !== this.#origin.journalId) {
       throw new JournalError(
         "bad_request",

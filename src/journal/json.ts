@@ -1,4 +1,4 @@
-import { JournalError, quote } from "./errors.js";
+import { blamingEntry, JournalError, quote } from "./errors.js";
 import { maxBatchEntries, maxJsonDepth, tooLarge } from "./limits.js";
 
 /** A number token that a JavaScript number would round or respell, such as `1.0` or `725653563933458432`. */
@@ -67,7 +67,7 @@ class JsonParser {
       if (elements.length === maxElements) throw tooLarge("the request", maxElements, "entries");
       this.#peek();
       const start = this.#position;
-      this.#value(1);
+      blamingEntry(elements.length, () => this.#value(1));
       elements.push(this.#text.slice(start, this.#position));
     }
     this.#expectEnd();

@@ -64,6 +64,9 @@ export class MessageFramer {
     if (bytes.length > maxDocumentBytes) throw tooLarge("the line", maxDocumentBytes, "bytes");
     this.#words = endsLine ? Buffer.alloc(0) : bytes;
     const text = endsLine ? decodeUtf8(bytes, "the line").trim() : "";
+    // It would hide a second command inside the value of the first.
+    if (text.includes("\r"))
+      throw new JournalError("bad_request", "a line must end with a newline, not a lone carriage return");
     if (text !== "") records.push({ text, byteLength: bytes.length, line: this.#messageLine });
   }
 }

@@ -14,7 +14,7 @@ let client: JournalClient;
 
 beforeAll(async () => {
   served = await startServed();
-  writeFileSync(`${served.home}.patterns`, "\ufeff# ours\r\n\r\nACMÉ-[0-9]{6}\r\n[0-9a-w]{26}\r\n");
+  writeFileSync(`${served.home}.patterns`, "\ufeff# ours\r\n\r\n# and\rACMÉ-[0-9]{6}\r\n[0-9a-w]{26}\r\n");
   mount = await startMount({ home: served.home, env: { JOURNAL_REDACT_PATTERNS: `${served.home}.patterns` } });
   client = new JournalClient({ server: served.server.url, token: served.clientEnv.JOURNAL_TOKEN });
 });

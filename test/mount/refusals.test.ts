@@ -1,6 +1,6 @@
 import { appendFile, chmod, mkdir, open, rename, rmdir, truncate, unlink, writeFile } from "node:fs/promises";
 import { describe, expect, test } from "vitest";
-import { newJournal, sharedMount, type TestJournal, upTo } from "./mounts.js";
+import { newJournal, parseLines, sharedMount, type TestJournal, upTo } from "./mounts.js";
 
 const mount = sharedMount();
 const note = (summary: unknown) => `${JSON.stringify({ type: "note", summary })}\n`;
@@ -39,6 +39,15 @@ describe("a refused record", () => {
     expect(await journal.refusals()).toMatchObject([
       { time: expect.stringMatching(/^\d{4}-.*Z$/), line: 1, message: expect.stringMatching(message) },
     ]);
+  });
+
+  test.each(records)("with %s keeps the record before it in the same write", async (_, code, record) => {
+    const journal = await newJournal(mount());
+    await expect(
+      appendFile(journal.path(), Buffer.concat([Buffer.from(note({ n: 1 })), Buffer.from(record)])),
+    ).rejects.toMatchObject({ code });
+    expect(parseLines(await journal.text())).toMatchObject([{ summary: { n: 1 } }]);
+    expect(await journal.refusals()).toMatchObject([{ line: 2 }]);
   });
 
   test("keeps the records before it, and fails the rest of its handle but no other", async () => {

@@ -181,11 +181,14 @@ describe("control files", () => {
     expect((await backend.apiFor(uid, ordinaryGrant).getJournal("cloned")).meta).toEqual({ note: "two words" });
   });
 
-  test.each(["seal!", "close now", "label", "label novalue", "constructor", "{}"])("ctl refuses %j", async (line) => {
-    const { open, dir, types } = await setUp();
-    await failsWith((await open(`${dir}/ctl`)).write(`${line}\nclose\n`), "bad_request");
-    expect(await types()).toEqual([]);
-  });
+  test.each(["seal!", "close now", "label", "label novalue", "label a=1\rclose", "constructor", "{}"])(
+    "ctl refuses %j",
+    async (line) => {
+      const { open, dir, types } = await setUp();
+      await failsWith((await open(`${dir}/ctl`)).write(`${line}\nclose\n`), "bad_request");
+      expect(await types()).toEqual([]);
+    },
+  );
 
   test("a command that a full buffer cuts in two is run whole", async () => {
     const { open, dir, id } = await setUp();
