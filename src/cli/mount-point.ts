@@ -4,6 +4,7 @@ import { basename, dirname, join, resolve } from "node:path";
 
 export const fileSystemName = "journalfs";
 const systemMountDir = "/.journal";
+const fuseMagic = 0x65735546;
 
 /** `/.journal`, or `~/.journal` for a user who cannot mount there. */
 export function defaultMountDir(): string {
@@ -18,8 +19,12 @@ export function defaultMountDir(): string {
 /** A stale mount is one whose daemon has died. */
 export function mountState(dir: string): "live" | "stale" | "absent" {
   if (mountSource(dir) === undefined) return "absent";
-  // Unlike stat, statfs is never answered from the kernel's cache.
-  return errorCodeOf(() => statfsSync(dir)) === undefined ? "live" : "stale";
+  try {
+    // Unlike stat, statfs is never answered from the kernel's cache. The mount may have gone since the table was read.
+    return statfsSync(dir).type === fuseMagic ? "live" : "absent";
+  } catch {
+    return "stale";
+  }
 }
 
 /** What the kernel's table lists as the source of the topmost mount on `dir`, if that mount is a journalfs. */

@@ -39,24 +39,31 @@ test("a failure at any write or sync of a commit gives the right errno, also in 
       [[`fsync:error=${errno}:when=1`], "ok"],
       [[`fsync:error=${errno}`], "EIO"],
     ]),
-    // The first try's pages are in the log, so "disk full" would be a false promise that nothing is stored.
-    [["fsync:error=EIO:when=1", `pwrite64:error=ENOSPC:when=${writes + 1}+`], "EIO"],
   ];
-  for (const [faults, outcome] of cases) {
+  async function writeWith(faults: string[]) {
     const flags = ["-e", "trace=pwrite64,fsync", ...faults.flatMap((fault) => ["-e", `inject=${fault}`])];
     let result: string;
     const trace = await traced(mount.pid, flags, async () => (result = await write()));
-    // A commit's length varies a little, so a fault may have missed it.
-    const wasHit = trace.some((line) => line.includes("INJECTED"));
-    expect(result, faults.join(" ")).toBe(wasHit ? outcome : "ok");
-    if (faults[0].startsWith("fsync")) expect(wasHit).toBe(true);
     if (result !== "ok") {
       await mount.kill("SIGKILL");
       mount = await mountedOn(store, impatient);
     }
-    expect(await write()).toBe("ok");
+    expect(await write(), `after ${faults}: ${mount.log()}`).toBe("ok");
+    return { result, failedCalls: trace.filter((line) => line.includes("INJECTED")).map((line) => line.split("(")[0]) };
   }
-  report("failed writes and syncs", { writes, cases: cases.length, ...(await ledger.audit(store)) });
+  for (const [faults, outcome] of cases) {
+    const { result, failedCalls } = await writeWith(faults);
+    // A commit's length varies a little, so a fault may have missed it.
+    expect(result, faults.join(" ")).toBe(failedCalls.length > 0 ? outcome : "ok");
+    if (faults[0].startsWith("fsync")) expect(failedCalls).toContain("fsync");
+  }
+  // Once a try's pages are in the log, "disk full" would be a false promise that nothing is stored.
+  for (let nth = writes + 1, reachedSync = false; !reachedSync; nth += 2) {
+    const { result, failedCalls } = await writeWith(["fsync:error=EIO:when=1", `pwrite64:error=ENOSPC:when=${nth}+`]);
+    reachedSync = failedCalls.includes("fsync");
+    expect(result).toBe(reachedSync ? "EIO" : "ENOSPC");
+  }
+  report("failed writes and syncs", { writes, cases: cases.length + 1, ...(await ledger.audit(store)) });
 });
 
 test("a disk that fills up refuses with ENOSPC, still reads, and takes writes again once there is room", async () => {
