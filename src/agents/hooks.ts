@@ -55,7 +55,7 @@ export const codexHook: Mapping = (event) =>
       textAt(event.tool_response)?.slice(0, 200) ?? "",
     )?.[1];
     const code = response.exit_code ?? stated;
-    return response.isError === true || (code === undefined || code === null ? undefined : Number(code) !== 0);
+    return response.isError === true || (typeof code === "number" || textAt(code) ? Number(code) !== 0 : undefined);
   });
 
 /** Gemini's hooks carry no id for a call, so a call and its result are paired by what was asked. */

@@ -83,8 +83,9 @@ function parseManifest(bytes: Buffer): Manifest {
   } catch {
     throw badArchive("its manifest is not JSON");
   }
+  if (typeof manifest.format !== "number") throw badArchive("its manifest names no format");
   if (manifest.format !== archiveFormat)
-    throw badArchive(`its format is ${Number(manifest.format)}, and this journalfs reads ${archiveFormat}`);
+    throw badArchive(`its format is ${manifest.format}, and this journalfs reads ${archiveFormat}`);
   const { tenant_id, journal_id, genesis_hash, head_hash, seq } = manifest;
   const hasNames = [tenant_id, journal_id, genesis_hash, head_hash].every(
     (text) => typeof text === "string" && /^[\w.:-]{1,128}$/.test(text),

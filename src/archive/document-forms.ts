@@ -7,7 +7,14 @@ import { DamageFound } from "../journal/chain-verifier.js";
 import { labelType } from "../journal/control.js";
 import type { Entry } from "../journal/entry-line.js";
 import { JournalError } from "../journal/errors.js";
-import { normalizeKind, normalizeName, normalizeSource, normalizeStatus, normalizeType } from "../journal/fields.js";
+import {
+  normalizeKind,
+  normalizeName,
+  normalizeSource,
+  normalizeStatus,
+  normalizeType,
+  optionalText,
+} from "../journal/fields.js";
 import type { Genesis } from "../journal/genesis.js";
 import { isJsonObject } from "../journal/json.js";
 import { formatLabel } from "../journal/label.js";
@@ -55,6 +62,7 @@ function normal(normalize: (value: unknown) => unknown): Form {
   };
 }
 
+const optional = (maxCharacters: number): Form => normal((value) => optionalText(value, "text", maxCharacters));
 const identity = object({ type: text(64), id: text(255) });
 const labels = distinctBy(
   formatLabel,
@@ -65,7 +73,7 @@ const labelDifference = object({ added: labels, removed: labels });
 const artifactRef = object({
   name: (value) => typeof value === "string" && isArtifactName(value),
   hash: normal(normalizeArtifactHash),
-  content_type: orNull(text(255)),
+  content_type: optional(255),
   size_bytes: Number.isSafeInteger,
 });
 
@@ -86,8 +94,8 @@ const entryForm = object({
   actor: identity,
   writer: identity,
   entry_id: text(64),
-  correlation_id: orNull(text(128)),
-  parent_entry_id: orNull(text(64)),
+  correlation_id: optional(128),
+  parent_entry_id: optional(64),
   observed_at: time,
   occurred_at: time,
   subjects: listOf((value) => typeof value === "string"),

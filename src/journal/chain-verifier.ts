@@ -61,8 +61,9 @@ export class ChainVerifier {
     if (entryHash === undefined) throw new DamageFound("modified", seq, `entry ${seq} does not match its hash`);
     const entry = this.#parseOwn<Entry>(line, seq);
     if (entry.seq !== seq) {
+      if (typeof entry.seq !== "number") throw new DamageFound("modified", seq, `entry ${seq} has no seq`);
       const kind = entry.seq > seq ? "missing" : "modified";
-      throw new DamageFound(kind, seq, `entry ${Number(entry.seq)} stands where entry ${seq} should be`);
+      throw new DamageFound(kind, seq, `entry ${entry.seq} stands where entry ${seq} should be`);
     }
     if (entry.prev_hash !== this.headHash) {
       const previous = seq === 1 ? "the genesis document" : `entry ${seq - 1}`;

@@ -45,7 +45,7 @@ export class PublicKey {
   }
 
   verifies({ signature, ...payload }: Seal): boolean {
-    const bytes = Buffer.from(String(signature), "base64");
+    const bytes = Buffer.from(signature, "base64");
     if (payload.signature_alg !== this.algorithm || bytes.toString("base64") !== signature) return false;
     return verify(
       this.algorithm === "ed25519" ? null : "sha256",
@@ -80,12 +80,14 @@ export function checkSeal(
     throw new DamageFound("bad_signature", 0, "a seal is not JSON");
   }
   const seq = Number.isSafeInteger(seal.seq) ? seal.seq : 0;
+  if (typeof seal.signer_key_id !== "string" || typeof seal.signature !== "string")
+    throw new DamageFound("bad_signature", seq, `the seal at ${seq} lacks its signature or its key's id`);
   const key = keys.find((each) => each.id === seal.signer_key_id);
   if (!key)
     throw new DamageFound(
       "unknown_key",
       seq,
-      `the seal at ${seq} names a key that is not trusted here, ${quote(String(seal.signer_key_id))}`,
+      `the seal at ${seq} names a key that is not trusted here, ${quote(seal.signer_key_id)}`,
     );
   if (!key.verifies(seal))
     throw new DamageFound("bad_signature", seq, `the signature of the seal at ${seq} does not match it`);

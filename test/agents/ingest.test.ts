@@ -46,6 +46,16 @@ test("the same searches answer for every agent, and a call shares its id with it
   );
 });
 
+test.each([
+  [0, "ok"],
+  ["2", "error"],
+  [{ toString: 1 }, undefined],
+])("a Codex hook with the exit code %j has the status %s", (exit_code, status) => {
+  const event = { ...events["codex-hook"][1], tool_response: { exit_code } };
+  const [entry] = ingest("codex-hook", Buffer.from(JSON.stringify(event)));
+  expect(JSON.parse(entry).status).toBe(status);
+});
+
 test("no event, whatever its members hold, is refused or sets its own source or actor", () => {
   const odd = fc.oneof(
     fc.jsonValue({ maxDepth: 2 }),

@@ -38,7 +38,7 @@ const commotion = `exec 2> /dev/null
       timeout -s $signal 0.02 cat $J/idle/follow
       timeout -s $signal 0.02 sh -c 'echo "{\\"type\\":\\"a\\"}" >> $J/other/entries'
     done
-    ls -lR $J > /dev/null; ln -s a $J/b; mv $J/idle $J/c; chmod 0 $J/err
+    ls -lR $J > /dev/null; ln -s a $J/idle/b; mv $J/idle $J/c; chmod 0 $J/err
   done
   kill $(jobs -p); wait`;
 
