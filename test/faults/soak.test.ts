@@ -10,17 +10,21 @@ import { usageOf } from "./usage.js";
 
 const seconds = effort(6, 600);
 
+// It looks at the same paths throughout, since the kernel caches an inode for each until it needs the memory.
+// Half the journals start out long, so that the store's reading thread comes and goes from the start.
 const mixedWork = `set -e; head -c 300K /dev/urandom > blob
   seq 200 | jq -c '{type: "note", subjects: ["n:\\(.)"]}' > batch
   while [ ! -e stop ]; do
-    id=run$((n++ / 20)); mkdir -p $J/$id
+    id=run$((n++ % 20)); mkdir -p $J/$id
+    ((n > 10)) || for _ in {1..50}; do cat batch; done >> $J/$id/entries
     cat batch >> $J/$id/entries; echo '{"hook_event_name":"Stop"}' >> $J/$id/ingest/claude-hook
     echo oops 2> /dev/null >> $J/$id/entries && exit 1
     echo "label n=$((n % 5))" > $J/$id/ctl; cat $J/$id/head $J/err > /dev/null; tail -n 5 $J/j/entries > /dev/null
     exec 3<> $J/index; echo 'subject=n:7 limit=50' >&3; cat <&3 > /dev/null; exec 3>&-
     timeout 0.05 cat $J/$id/follow > /dev/null || true
     echo '{"type":"a"}' | journal append $id --mount $J --artifact @blob > /dev/null
-    ls -lR $J/$id > /dev/null; journal verify $id --mount $J > /dev/null
+    ls -l $J/$id $J/$id/ingest > /dev/null; cmp blob $J/$id/artifacts/$(ls -v $J/$id/artifacts | sed -n 1p)/*
+    journal verify $id --mount $J > /dev/null
     curl -fsS -H "Authorization: Bearer $TOKEN" $SERVER/v1/journals/$id/export > /dev/null
   done`;
 
@@ -57,7 +61,7 @@ test("under mixed work, memory, descriptors, inodes and the log stay flat", asyn
     [0, 20, 40].map((start) => Math.max(...samples.slice(start, start + 20).map((sample) => sample[name])));
   const thirds = Object.fromEntries(Object.keys(samples[0]).map((name) => [name, peaks(name)]));
   report("peaks in each third of the soak", { seconds, ...thirds, ...(await ledger.audit(store)) });
-  const ceilings = { mountMegabytes: 250, serverMegabytes: 250, descriptors: 100, logMegabytes: 100, inodes: 2000 };
+  const ceilings = { mountMegabytes: 250, serverMegabytes: 250, descriptors: 100, logMegabytes: 100, inodes: 1000 };
   for (const [name, [, middle, last]] of Object.entries(thirds)) {
     expect(last, name).toBeLessThan(ceilings[name]);
     // In a short run, everything is still warming up.
