@@ -9,11 +9,13 @@ const minReadAheadBytes = 64 * 1024;
 
 /** Reads a journal's bytes for one handle, and refuses to go on into a history other than the one that it has read. */
 export class HistoryReader {
+  readonly #fetch: (start: number, end: number) => Promise<Buffer>;
   readonly #bytes: ReadAhead;
   #anchor: { offset: number; text: string } | undefined;
 
   constructor(api: JournalApi, journalId: string) {
-    this.#bytes = new ReadAhead((start, end) => api.readBytes(journalId, start, end - start));
+    this.#fetch = (start, end) => api.readBytes(journalId, start, end - start);
+    this.#bytes = new ReadAhead(this.#fetch);
   }
 
   async read(offset: number, length: number): Promise<Buffer> {
@@ -21,14 +23,17 @@ export class HistoryReader {
     const [start, end] = [this.#startFor(offset), offset + length];
     const bytes = await this.#bytes.read(start, end);
     if (anchor) {
-      const found = start < offset ? bytes : await this.#bytes.read(anchor.offset, anchor.offset + anchorBytes);
+      const found = start < offset ? bytes : await this.#fetch(anchor.offset, anchor.offset + anchorBytes);
       if (found.toString("latin1", 0, anchorBytes) !== anchor.text) throw historyConflict();
     }
     const at = bytes.lastIndexOf(0x0a) + 1 - anchorBytes;
     if (at >= 0 && start + at > (this.#anchor?.offset ?? -1))
       this.#anchor = { offset: start + at, text: bytes.toString("latin1", at, at + anchorBytes) };
-    if (length >= minReadAheadBytes && start + bytes.length === end)
+    if (length >= minReadAheadBytes && start + bytes.length === end) {
       this.#bytes.expect(this.#startFor(end), end + length);
+      // Where the read after that will start is a guess, which holds unless a line is very long.
+      if (start < offset) this.#bytes.expect(end + length - Math.ceil(length / 16), end + 2 * length);
+    }
     return bytes.subarray(offset - start);
   }
 

@@ -3,34 +3,46 @@ import { setImmediate as yieldToLoop } from "node:timers/promises";
 /** Bytes that nobody comes for must not stay with an idle handle. */
 const keptMs = 1000;
 
+interface Expected {
+  start: number;
+  bytes: Promise<Buffer | undefined>;
+  expiry: NodeJS.Timeout;
+}
+
 /** Fetches the bytes that a reader will want next while it is busy with the last. */
 export class ReadAhead {
   readonly #fetch: (start: number, end: number) => Promise<Buffer>;
-  #next: { start: number; end: number; bytes: Promise<Buffer | undefined>; expiry: NodeJS.Timeout } | undefined;
+  readonly #byEnd = new Map<number, Expected>();
 
   constructor(fetch: (start: number, end: number) => Promise<Buffer>) {
     this.#fetch = fetch;
   }
 
   expect(start: number, end: number): void {
-    this.#drop();
+    if (this.#covering(start, end)) return;
+    this.#drop(end);
     // The reply to the last read goes out first. A failure is met again if the bytes are wanted.
     const bytes = yieldToLoop()
       .then(() => this.#fetch(start, end))
       .catch(() => undefined);
-    this.#next = { start, end, bytes, expiry: setTimeout(() => this.#drop(), keptMs).unref() };
+    this.#byEnd.set(end, { start, bytes, expiry: setTimeout(() => this.#drop(end), keptMs).unref() });
   }
 
   async read(start: number, end: number): Promise<Buffer> {
-    const next = this.#next;
-    this.#drop();
-    const bytes = next?.start === start && next.end === end ? await next.bytes : undefined;
+    const expected = this.#covering(start, end);
+    for (const passed of expected ? [end] : this.#byEnd.keys()) this.#drop(passed);
+    const bytes = expected && (await expected.bytes)?.subarray(start - expected.start);
     // Short bytes met the end of the journal, which may have moved since.
     return bytes?.length === end - start ? bytes : this.#fetch(start, end);
   }
 
-  #drop(): void {
-    clearTimeout(this.#next?.expiry);
-    this.#next = undefined;
+  #covering(start: number, end: number): Expected | undefined {
+    const expected = this.#byEnd.get(end);
+    return expected && expected.start <= start ? expected : undefined;
+  }
+
+  #drop(end: number): void {
+    clearTimeout(this.#byEnd.get(end)?.expiry);
+    this.#byEnd.delete(end);
   }
 }
