@@ -1,13 +1,12 @@
-import { expect, onTestFinished, test, vi } from "vitest";
+import { expect, test, vi } from "vitest";
 import { followLines } from "../../src/journal/follow-lines.js";
 import { HistoryReader } from "../../src/namespace/history-reader.js";
-import { append, bytesOf, journalWith, notes, openStore } from "../support/store.js";
+import { append, bytesOf, journalWith, notes, useStore } from "../support/store.js";
 
 const length = 128 * 1024;
+const store = useStore("SQLite");
 
 async function readerOf(entries) {
-  const store = await openStore("SQLite");
-  onTestFinished(() => store.close());
   const id = await journalWith(store.api, ...entries);
   const readBytes = vi.fn((...range: [string, number, number]) => store.api.readBytes(...range));
   const reader = new HistoryReader({ ...store.api, readBytes }, id);
