@@ -31,8 +31,9 @@ export class HistoryReader {
       this.#anchor = { offset: start + at, text: bytes.toString("latin1", at, at + anchorBytes) };
     if (length >= minReadAheadBytes && start + bytes.length === end) {
       this.#bytes.expect(this.#startFor(end), end + length);
-      // Where the read after that will start is a guess, which holds unless a line is very long.
-      if (start < offset) this.#bytes.expect(end + length - Math.ceil(length / 16), end + 2 * length);
+      // The overlap of the read after that is a guess. A wrong one costs a fetch, so it must have held for this read.
+      const overlap = Math.ceil(length / 16);
+      if (start < offset && offset - start <= overlap) this.#bytes.expect(end + length - overlap, end + 2 * length);
     }
     return bytes.subarray(offset - start);
   }
