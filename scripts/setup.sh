@@ -69,6 +69,7 @@ packages() {
         need socat
         need faketime
         need tmux
+        need inotify-tools inotifywait
         need golang-go go
         [ -d /usr/share/gocode/src/golang.org/x/mod/sumdb ] || missing="$missing golang-golang-x-mod-dev"
         need chromium
