@@ -14,6 +14,10 @@ export interface S3Server {
   /** The variables that point the AWS client at it. */
   env: Record<string, string>;
   bucket: string;
+  /** A client of the user who owns the bucket. */
+  owner: S3;
+  /** Makes a user who has no rights until a bucket's policy gives some, and gives that user's variables. */
+  addUser(name: string): Promise<Record<string, string>>;
   stop(): Promise<void>;
 }
 
@@ -68,32 +72,26 @@ export async function startS3Server(): Promise<S3Server> {
     await run("ceph", "osd", "create");
     await run("ceph-osd", "-i", "0", "--mkfs");
     start("ceph-osd", "-i", "0");
-    const credentials = { accessKeyId: "test", secretAccessKey: randomUUID() };
-    await run(
-      "radosgw-admin",
-      "user",
-      "create",
-      "--uid=test",
-      "--display-name=test",
-      "--access-key=test",
-      `--secret=${credentials.secretAccessKey}`,
-    );
-    start("radosgw");
     const endpoint = `http://127.0.0.1:${port}`;
-    for (let tries = 0; !(await fetch(endpoint).catch(() => false)) && tries < 600; tries++) await sleep(100);
-    await new S3({ endpoint, credentials, region: "us-east-1", forcePathStyle: true }).createBucket({
-      Bucket: "journal",
-    });
-    return {
-      env: {
+    const addUser = async (name: string) => {
+      const secret = randomUUID();
+      const user = [`--uid=${name}`, `--display-name=${name}`, `--access-key=${name}`, `--secret=${secret}`];
+      await run("radosgw-admin", "user", "create", ...user);
+      return {
         AWS_ENDPOINT_URL: endpoint,
         AWS_REGION: "us-east-1",
-        AWS_ACCESS_KEY_ID: "test",
-        AWS_SECRET_ACCESS_KEY: credentials.secretAccessKey,
-      },
-      bucket: "journal",
-      stop,
+        AWS_ACCESS_KEY_ID: name,
+        AWS_SECRET_ACCESS_KEY: secret,
+        AWS_EC2_METADATA_DISABLED: "true",
+      };
     };
+    const ownersEnv = await addUser("test");
+    start("radosgw");
+    for (let tries = 0; !(await fetch(endpoint).catch(() => false)) && tries < 600; tries++) await sleep(100);
+    const credentials = { accessKeyId: "test", secretAccessKey: ownersEnv.AWS_SECRET_ACCESS_KEY };
+    const owner = new S3({ endpoint, credentials, region: "us-east-1", forcePathStyle: true });
+    await owner.createBucket({ Bucket: "journal" });
+    return { env: ownersEnv, bucket: "journal", owner, addUser, stop };
   } catch (error) {
     await stop();
     throw error;

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { dirname, relative, resolve, sep } from "node:path";
-import { JournalError } from "../core/errors.js";
+import { hasCode, JournalError } from "../core/errors.js";
 import type { Database } from "../store/database.js";
 import type { BlobPlace, BlobRow } from "../store/tables/artifact-rows.js";
 import type { BlobBackend } from "./blob-backend.js";
@@ -58,16 +58,25 @@ export class BlobBackends {
     return this.#firstHolding(this.#placesFor(blob), blob.blob_id);
   }
 
-  /** False when the blob's folder is not there to look in, as when it is on another machine or an unmounted disk. */
-  async delete(blob: BlobRow): Promise<boolean> {
+  /** If the blob was copied to a place of ours, the recorded one may belong to the store that this is a copy of. */
+  async placeToDeleteFrom(blob: BlobRow): Promise<BlobPlace> {
     const [recorded, ...others] = this.#placesFor(blob) as [BlobPlace, ...BlobPlace[]];
-    // If the blob was copied to a place of ours, the recorded one may belong to the store that this is a copy of.
-    const place = (await this.#firstHolding(others, blob.blob_id)) ?? recorded;
+    try {
+      return (await this.#firstHolding(others, blob.blob_id)) ?? recorded;
+    } catch (error) {
+      // We read what is in our own bucket, so a denial there means that the key is missing.
+      if (hasCode(error, "storage_inconsistency")) return recorded;
+      throw error;
+    }
+  }
+
+  /** False when the blob's folder is not there to look in, as when it is on another machine or an unmounted disk. */
+  async delete(place: BlobPlace, blobId: string): Promise<boolean> {
     const isOurs = isSamePlace(place, this.placeForNew) || isSamePlace(place, this.#defaultFolder);
     const isFolder = place.storage_type === "folder";
     if (isFolder && !isOurs && !existsSync(resolve(this.#home, place.location as string))) return false;
     const backend = await this.at(place);
-    await backend.delete(blob.blob_id);
+    await backend.delete(blobId);
     return true;
   }
 
@@ -93,7 +102,8 @@ export class BlobBackends {
         failures.push(error);
       }
     }
-    if (failures.length > 0) throw failures[0];
+    // The blob does not count as lost while a place that may hold it is away.
+    if (failures.length > 0) throw failures.find((error) => !hasCode(error, "storage_inconsistency")) ?? failures[0];
     return undefined;
   }
 

@@ -160,7 +160,12 @@ export class ArtifactStore {
   /** Says whether it deleted the blob. It does nothing to one that an artifact has taken, or that is out of reach. */
   async deleteLooseBlob(loose: LooseBlobRow): Promise<boolean> {
     const condemnedRows = await this.#database.run(condemnLooseBlob(loose.blob_id));
-    if (condemnedRows === 0 || !(await this.#backends.delete(loose))) return false;
+    if (condemnedRows === 0) return false;
+    const place = await this.#backends.placeToDeleteFrom(loose);
+    // After a delete that stops halfway the blob may not be found here again, and the next try must not go elsewhere.
+    if (place.location !== loose.location)
+      await this.#database.run(putLooseBlob({ ...loose, ...place, started_at: 0 }));
+    if (!(await this.#backends.delete(place, loose.blob_id))) return false;
     await this.#database.run(deleteLooseBlob({ ...loose, started_at: 0 }));
     return true;
   }
@@ -190,8 +195,14 @@ export class ArtifactStore {
   }
 
   async #hasItsSize(row: ArtifactRow): Promise<boolean> {
-    const backend = await this.#backends.holding(row);
-    return (await backend.sizeOf(row.blob_id)) === this.#cipherOf(row, row.artifact_hash).storedSize(row.size_bytes);
+    const storedSize = this.#cipherOf(row, row.artifact_hash).storedSize(row.size_bytes);
+    try {
+      const backend = await this.#backends.holding(row);
+      return (await backend.sizeOf(row.blob_id)) === storedSize;
+    } catch (error) {
+      if (hasCode(error, "storage_inconsistency")) return false;
+      throw error;
+    }
   }
 
   /** Rejects when it cannot tell, as when the blob's store is away. */
