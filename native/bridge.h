@@ -29,6 +29,7 @@ typedef struct {
   // The request that the message being processed has interrupted, or NO_REQUEST.
   uint32_t interrupted;
   pid_t interrupted_thread;
+  bool greeted;
   bool closed;
   bool unmount_at_close;
   // A reference count: JavaScript's value and the event loop each hold one, and the last to let go frees the session.
@@ -43,6 +44,9 @@ fuse_req_t take_request(Session *session, uint32_t id);
 Session *session_of(napi_env env, napi_value value);
 void call_handler(Session *session, const char *name, const double *numbers, size_t count, napi_value last);
 char *copy_string(napi_env env, napi_value value);
+
+// greeting.c
+bool process_greeting(Session *session);
 
 // replies.c
 void export_replies(napi_env env, napi_value exports);

@@ -70,9 +70,6 @@ static void reply_open(napi_env env, fuse_req_t request, napi_value value) {
   struct fuse_file_info file = {
       .fh = integer_member(env, value, "handle"),
       .direct_io = flag_member(env, value, "directIo"),
-#if FUSE_MAJOR_VERSION > 3 || FUSE_MINOR_VERSION >= 11
-      .noflush = flag_member(env, value, "noFlush"),
-#endif
   };
   fuse_reply_open(request, &file);
 }
@@ -86,6 +83,16 @@ static void reply_data(napi_env env, fuse_req_t request, napi_value value) {
 
 static void reply_written(napi_env env, fuse_req_t request, napi_value value) {
   fuse_reply_write(request, integer(env, value));
+}
+
+static void reply_lock(napi_env env, fuse_req_t request, napi_value value) {
+  struct flock lock = {
+      .l_type = integer_member(env, value, "type"),
+      .l_start = integer_member(env, value, "start"),
+      .l_len = integer_member(env, value, "length"),
+      .l_pid = integer_member(env, value, "pid"),
+  };
+  fuse_reply_lock(request, &lock);
 }
 
 // Sends as many of the entries as fit. The kernel asks again from the first one left out.
@@ -135,6 +142,7 @@ void export_replies(napi_env env, napi_value exports) {
       {.utf8name = "replyOpen", .method = js_reply, .data = reply_open},
       {.utf8name = "replyData", .method = js_reply, .data = reply_data},
       {.utf8name = "replyWritten", .method = js_reply, .data = reply_written},
+      {.utf8name = "replyLock", .method = js_reply, .data = reply_lock},
       {.utf8name = "replyDirectory", .method = js_reply, .data = reply_directory},
   };
   napi_define_properties(env, exports, COUNT(functions), functions);

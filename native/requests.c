@@ -51,7 +51,7 @@ static void on_init(void *session, struct fuse_conn_info *connection) {
 }
 
 static void on_lookup(fuse_req_t request, fuse_ino_t parent, const char *name) {
-  FORWARD(request, "lookup", text(request, name), parent);
+  FORWARD(request, "lookup", text(request, name), parent, fuse_req_ctx(request)->pid);
 }
 
 static void on_forget(fuse_req_t request, fuse_ino_t node, uint64_t lookups) {
@@ -101,7 +101,7 @@ static void on_rename(fuse_req_t request, fuse_ino_t parent, const char *name, f
 }
 
 static void on_open(fuse_req_t request, fuse_ino_t node, struct fuse_file_info *file) {
-  FORWARD(request, "open", NULL, node, file->flags);
+  FORWARD(request, "open", NULL, node, file->flags, fuse_req_ctx(request)->pid);
 }
 
 static void on_read(fuse_req_t request, fuse_ino_t node, size_t size, off_t offset, struct fuse_file_info *file) {
@@ -110,6 +110,10 @@ static void on_read(fuse_req_t request, fuse_ino_t node, size_t size, off_t offs
 
 static void on_write(fuse_req_t request, fuse_ino_t node, const char *bytes, size_t size, off_t offset,
                      struct fuse_file_info *file) {
+  if (file->writepage) {
+    FORWARD(request, "writeMapped", NULL, node);
+    return;
+  }
   napi_value data;
   if (napi_create_buffer_copy(env_of(request), size, bytes, NULL, &data) != napi_ok) {
     fuse_reply_err(request, ENOMEM);
@@ -124,6 +128,19 @@ static void on_flush(fuse_req_t request, fuse_ino_t node, struct fuse_file_info 
 
 static void on_release(fuse_req_t request, fuse_ino_t node, struct fuse_file_info *file) {
   FORWARD(request, "release", NULL, node, file->fh);
+}
+
+static void on_getlk(fuse_req_t request, fuse_ino_t node, struct fuse_file_info *file, struct flock *lock) {
+  FORWARD(request, "testLock", NULL, node, lock_owner(file), lock->l_type, lock->l_start, lock->l_len);
+}
+
+static void on_setlk(fuse_req_t request, fuse_ino_t node, struct fuse_file_info *file, struct flock *lock, int waits) {
+  FORWARD(request, "setLock", NULL, node, lock_owner(file), lock->l_type, lock->l_start, lock->l_len, file->fh,
+          lock->l_pid, waits);
+}
+
+static void on_flock(fuse_req_t request, fuse_ino_t node, struct fuse_file_info *file, int operation) {
+  FORWARD(request, "flock", NULL, node, file->fh, operation);
 }
 
 static void on_opendir(fuse_req_t request, fuse_ino_t node, struct fuse_file_info *file) {
@@ -157,6 +174,9 @@ const struct fuse_lowlevel_ops bridge_operations = {
     .write = on_write,
     .flush = on_flush,
     .release = on_release,
+    .getlk = on_getlk,
+    .setlk = on_setlk,
+    .flock = on_flock,
     .opendir = on_opendir,
     .readdir = on_readdir,
     .releasedir = on_releasedir,

@@ -110,6 +110,11 @@ static void on_readable(uv_poll_t *poll, int status, int events) {
     int size = fuse_session_receive_buf(session->fuse, &session->buffer);
     if (size == -EAGAIN || size == -EINTR) return;
     if (size <= 0) return close_session(session, true);
+    if (!session->greeted) {
+      session->greeted = true;
+      if (!process_greeting(session)) close_session(session, true);
+      continue;
+    }
 
     napi_handle_scope scope;
     napi_open_handle_scope(session->env, &scope);

@@ -11,8 +11,11 @@ export const unchanged = -1;
 /** A request that needs exactly one reply, under its `id`. */
 type Request<More extends unknown[] = []> = (id: number, uid: number, node: number, ...more: More) => void;
 
+/** A length of 0 reaches past any end of the file. */
+type LockArguments = [lockOwner: number, type: number, start: number, length: number];
+
 export interface Handlers {
-  lookup: Request<[name: string]>;
+  lookup: Request<[threadId: number, name: string]>;
   getattr: Request;
   setattr: Request<[mode: number, uid: number, gid: number, size: number]>;
   access: Request<[mask: number]>;
@@ -22,11 +25,18 @@ export interface Handlers {
   /** unlink or rmdir. */
   remove: Request<[name: string]>;
   rename: Request<[name: string]>;
-  open: Request<[flags: number]>;
+  open: Request<[flags: number, threadId: number]>;
   read: Request<[handle: number, offset: number, length: number]>;
   write: Request<[handle: number, offset: number, flags: number, lockOwner: number, data: Buffer]>;
+  /** The kernel writes back a page that was changed through a shared mapping. */
+  writeMapped: Request;
   flush: Request<[handle: number, lockOwner: number]>;
   release: Request<[handle: number]>;
+  /** fcntl's F_GETLK. */
+  testLock: Request<LockArguments>;
+  /** fcntl's F_SETLK, or F_SETLKW when `waits` is 1. */
+  setLock: Request<[...LockArguments, handle: number, pid: number, waits: number]>;
+  flock: Request<[handle: number, operation: number]>;
   opendir: Request;
   readdir: Request<[handle: number, offset: number, maxBytes: number]>;
   releasedir: Request<[handle: number]>;
@@ -61,6 +71,13 @@ export interface LookupReply {
   attributes: Attributes;
 }
 
+export interface LockReply {
+  type: number;
+  start: number;
+  length: number;
+  pid: number;
+}
+
 export type Reply<Value> = (session: FuseSession, id: number, value: Value) => void;
 
 /** The addon in native/. A reply to a closed session does nothing. */
@@ -72,9 +89,10 @@ export interface Bridge {
   replyStatus: Reply<number>;
   replyEntry: Reply<LookupReply>;
   replyAttributes: Reply<Attributes>;
-  replyOpen: Reply<{ handle: number; directIo: boolean; noFlush: boolean }>;
+  replyOpen: Reply<{ handle: number; directIo: boolean }>;
   replyData: Reply<Buffer>;
   replyWritten: Reply<number>;
+  replyLock: Reply<LockReply>;
   replyDirectory: Reply<DirectoryPage>;
 }
 

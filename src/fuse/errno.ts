@@ -15,6 +15,9 @@ const errnoNames: Record<FailureCode, keyof typeof constants.errno> = {
   conflict: "EEXIST",
   storage_full: "ENOSPC",
   too_many_open_files: "ENFILE",
+  locked: "EAGAIN",
+  deadlock: "EDEADLK",
+  too_many_locks: "ENOLCK",
   // Not EAGAIN: programs would resend a write of which a part may be stored.
   rate_limited: "EIO",
   unavailable: "EIO",

@@ -1,18 +1,17 @@
 import { existsSync } from "node:fs";
+import type { FileChange } from "../namespace/file-changes.js";
 import type { Namespace } from "../namespace/namespace.js";
 import { type Bridge, type FuseSession, loadBridge } from "./bridge.js";
-import { createKernelAdapter } from "./kernel-adapter.js";
+import { createKernelAdapter, type KernelAdapter } from "./kernel-adapter.js";
 import { type ErrorListener, Responder } from "./responder.js";
+import type { WatchedMount } from "./watchers.js";
 
-export interface MountOptions {
-  dir: string;
+export interface MountOptions extends WatchedMount {
   /** How the kernel's mount table shows it: as `source`, of type `fuse.<subtype>`. */
   source: string;
   subtype: string;
   /** Whether the kernel lets in other users than the one who mounts. */
   allowsOthers: boolean;
-  /** Whether `dir` still leads to this mount. After a lazy unmount from outside it may lead to another. */
-  isAttached(): boolean;
   /** Is told of each error of the adapter's own, once. The caller sees only EIO, and `err` does not explain it. */
   onAdapterError: ErrorListener;
 }
@@ -25,6 +24,7 @@ export class FuseMount {
   readonly #bridge: Bridge;
   readonly #session: FuseSession;
   readonly #responder: Responder;
+  readonly #watchers: KernelAdapter["watchers"];
   #drained: Promise<void> | undefined;
 
   constructor(namespace: Namespace, options: MountOptions) {
@@ -32,7 +32,8 @@ export class FuseMount {
     this.#bridge = loadBridge();
     const onError = onlyAdapterErrors(namespace, options.onAdapterError);
     this.#responder = new Responder(this.#bridge, () => this.#session, onError);
-    const adapter = createKernelAdapter(namespace, this.#bridge, this.#responder, onError);
+    const adapter = createKernelAdapter(namespace, options, this.#bridge, this.#responder, onError);
+    this.#watchers = adapter.watchers;
     let closed = (): void => {};
     const connectionClosed = new Promise<void>((resolve) => {
       closed = resolve;
@@ -45,6 +46,11 @@ export class FuseMount {
     }
   }
 
+  /** Passes the change on to those who watch its files. */
+  announce(change: FileChange): void {
+    this.#watchers.noteChange(change);
+  }
+
   /** Writes in flight get their replies first. Files that are still open fail from then on. */
   async unmount(): Promise<void> {
     await this.#drain();
@@ -53,6 +59,7 @@ export class FuseMount {
   }
 
   #drain(): Promise<void> {
+    this.#watchers.stop();
     this.#drained ??= this.#responder.stop();
     return this.#drained;
   }

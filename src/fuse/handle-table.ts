@@ -40,13 +40,18 @@ export class HandleTable<Open extends { release(): void }> {
     return open;
   }
 
+  /** Runs `action` now, or once the handle's abandoned work has ended. */
+  whenSettled(handle: number, action: () => void): void {
+    const abandoned = this.#abandoned.get(handle);
+    if (abandoned) abandoned.then(action).catch(this.#onError);
+    else action();
+  }
+
   release(handle: number): void {
     const open = this.get(handle);
-    const abandoned = this.#abandoned.get(handle);
     this.#open.delete(handle);
+    this.whenSettled(handle, () => open.release());
     this.#abandoned.delete(handle);
-    if (abandoned) abandoned.then(() => open.release()).catch(this.#onError);
-    else open.release();
   }
 
   releaseAll(): void {

@@ -3,11 +3,13 @@ import { constants } from "node:fs";
 import { posix } from "node:path";
 import { JournalError } from "../core/errors.js";
 import type { ForbiddenChange, Namespace, OpenDirectory, OpenFile, Stat } from "../namespace/namespace.js";
-import { childPath } from "../namespace/node.js";
+import { childPath, type OpenMode } from "../namespace/node.js";
 import { type Attributes, type Bridge, type Handlers, type LookupReply, unchanged } from "./bridge.js";
+import { createFileLocks } from "./file-locks.js";
 import { HandleTable } from "./handle-table.js";
 import { NodeTable } from "./node-table.js";
 import type { CleanUp, ErrorListener, Responder } from "./responder.js";
+import { type WatchedMount, Watchers } from "./watchers.js";
 
 const { O_APPEND, O_RDWR, O_TRUNC, O_WRONLY, S_IFDIR, S_IFREG } = constants;
 
@@ -25,11 +27,21 @@ const inodeHexDigits = 13;
 export interface KernelAdapter extends Omit<Handlers, "closed"> {
   /** Releases the handles that are still open, which the kernel will not do once the connection has ended. */
   releaseAll(): void;
+  watchers: Pick<Watchers, "noteChange" | "stop">;
 }
+
+/** What our own process opens in order to wake watchers. */
+const discardingFile: OpenFile = {
+  read: async () => Buffer.alloc(0),
+  write: async () => {},
+  flush() {},
+  release() {},
+};
 
 /** Turns the kernel's node ids, handles and flags into calls of the namespace. */
 export function createKernelAdapter(
   namespace: Namespace,
+  mount: WatchedMount,
   bridge: Bridge,
   responder: Responder,
   onError: ErrorListener,
@@ -38,11 +50,17 @@ export function createKernelAdapter(
   const files = new HandleTable<OpenFile>(onError);
   const directories = new HandleTable<OpenDirectory>(onError);
   const pathOf = (node: number): string => nodes.pathOf(node);
+  const locks = createFileLocks(bridge, responder, pathOf, (handle, action) => files.whenSettled(handle, action));
+  const watchers = new Watchers(mount, nodes, onError);
 
-  async function lookUp(uid: number, parent: number, name: string): Promise<LookupReply> {
+  function lookUpFile(parent: number, name: string, target: number | undefined): number {
+    return target !== undefined && nodes.lookUpAgain(target, parent, name) ? target : nodes.lookUpFile(parent, name);
+  }
+
+  async function lookUp(uid: number, parent: number, name: string, target?: number): Promise<LookupReply> {
     const path = childPath(pathOf(parent), name);
     const stat = await namespace.lookUp(uid, path);
-    const node = stat.kind === "file" ? nodes.lookUpFile(parent, name) : nodes.lookUpDirectory(parent, name);
+    const node = stat.kind === "file" ? lookUpFile(parent, name, target) : nodes.lookUpDirectory(parent, name);
     return { node, cacheSeconds: cacheSeconds[stat.kind], attributes: toAttributes(path, stat) };
   }
 
@@ -57,8 +75,13 @@ export function createKernelAdapter(
   }
 
   return {
-    lookup: (id, uid, parent, name) =>
-      responder.respond(id, bridge.replyEntry, () => lookUp(uid, parent, name), forgetNode),
+    ...locks.handlers,
+    watchers,
+
+    lookup(id, uid, parent, threadId, name) {
+      const target = watchers.isOurProcess(threadId) ? watchers.target : undefined;
+      responder.respond(id, bridge.replyEntry, () => lookUp(uid, parent, name, target), forgetNode);
+    },
 
     forget(node, lookups) {
       try {
@@ -101,16 +124,16 @@ export function createKernelAdapter(
     remove: refusing("remove"),
     rename: refusing("rename"),
 
-    open: (id, uid, node, flags) =>
+    open: (id, uid, node, flags, threadId) =>
       responder.respond(
         id,
         bridge.replyOpen,
         async () => {
-          const write = (flags & (O_WRONLY | O_RDWR)) !== 0;
-          const mode = { write, append: (flags & O_APPEND) !== 0, truncate: (flags & O_TRUNC) !== 0 };
-          const file = await namespace.open(uid, pathOf(node), mode);
+          const isOurs = watchers.isOurProcess(threadId);
+          if (!isOurs || node !== watchers.target) nodes.markOpened(node);
+          const file = isOurs ? discardingFile : await namespace.open(uid, pathOf(node), toOpenMode(flags));
           // Nothing may be cached: what is read is not what was written, and other daemons append too.
-          return { handle: files.add(file), directIo: true, noFlush: !write };
+          return { handle: files.add(file), directIo: true };
         },
         releaseFile,
       ),
@@ -121,20 +144,30 @@ export function createKernelAdapter(
       responder.respond(id, bridge.replyData, read, (work) => files.abandon(handle, work), controller);
     },
 
-    write(id, _uid, _node, handle, offset, flags, owner, data) {
+    write(id, _uid, node, handle, offset, flags, owner, data) {
       const write = async () => {
+        const path = pathOf(node);
         await files.use(handle, (file) => file.write({ data, offset, append: (flags & O_APPEND) !== 0, owner }));
+        watchers.noteWrite(path);
         return data.length;
       };
       responder.respond(id, bridge.replyWritten, write, (work) => files.abandon(handle, work));
     },
 
-    flush: (id, _uid, _node, handle, owner) => responder.respondNow(id, () => files.get(handle).flush(owner)),
+    writeMapped: (id, uid, node) =>
+      responder.respond(id, bridge.replyStatus, () => namespace.refuse(uid, pathOf(node), "writeMapped")),
+
+    flush: (id, _uid, node, handle, owner) =>
+      responder.respondNow(id, () => {
+        locks.closed(pathOf(node), handle, owner);
+        files.get(handle).flush(owner);
+      }),
 
     release: (id, _uid, node, handle) =>
       responder.respondNow(id, () => {
+        locks.released(pathOf(node), handle);
+        if (files.get(handle) !== discardingFile) nodes.markIdle(node);
         files.release(handle);
-        nodes.markIdle(node);
       }),
 
     opendir: (id, uid, node) =>
@@ -143,7 +176,7 @@ export function createKernelAdapter(
         bridge.replyOpen,
         async () => {
           const directory = await namespace.openDirectory(uid, pathOf(node));
-          return { handle: directories.add(directory), directIo: false, noFlush: false };
+          return { handle: directories.add(directory), directIo: false };
         },
         releaseDirectory,
       ),
@@ -172,6 +205,11 @@ export function createKernelAdapter(
       directories.releaseAll();
     },
   };
+}
+
+function toOpenMode(flags: number): OpenMode {
+  const write = (flags & (O_WRONLY | O_RDWR)) !== 0;
+  return { write, append: (flags & O_APPEND) !== 0, truncate: (flags & O_TRUNC) !== 0 };
 }
 
 function toAttributes(path: string, stat: Stat): Attributes {

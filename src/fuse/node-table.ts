@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import { childPath } from "../namespace/node.js";
 
 const rootId = 1;
@@ -11,6 +12,8 @@ interface KernelNode {
   lookups: number;
   /** In a directory: the file that was closed last, unless a lookup has taken it since. */
   idleFile: KernelNode | undefined;
+  /** In a directory: the files that were looked up and then not opened, as a watcher's is. */
+  unopenedFiles: Set<KernelNode> | undefined;
 }
 
 /**
@@ -44,14 +47,37 @@ export class NodeTable {
     const parent = this.#get(parentId);
     const node = parent.idleFile?.name === name ? parent.idleFile : this.#add(parent, name);
     if (parent.idleFile === node) parent.idleFile = undefined;
+    parent.unopenedFiles ??= new Set();
+    parent.unopenedFiles.add(node);
     node.lookups++;
     return node.id;
   }
 
-  /** Offers the node of a file that was closed to the next lookup of its name. */
+  /** Gives out an unopened node once more, if the kernel still has it and it has this name. */
+  lookUpAgain(id: number, parentId: number, name: string): boolean {
+    const node = this.#byId.get(id);
+    if (node?.name !== name || !this.#get(parentId).unopenedFiles?.has(node)) return false;
+    node.lookups++;
+    return true;
+  }
+
+  markOpened(id: number): void {
+    const node = this.#get(id);
+    node.parent?.unopenedFiles?.delete(node);
+  }
+
+  /** Offers the node of a file that was closed to the next lookup of its name, unless a watcher may have it. */
   markIdle(id: number): void {
     const node = this.#get(id);
-    if (node.parent) node.parent.idleFile = node;
+    if (node.parent && !node.parent.unopenedFiles?.has(node)) node.parent.idleFile = node;
+  }
+
+  /** The unopened nodes of a file. Undefined if the kernel does not know the file's folder. */
+  unopenedNodesOf(path: string): number[] | undefined {
+    const folder = this.#directories.get(posix.dirname(path));
+    if (!folder) return undefined;
+    const name = posix.basename(path);
+    return [...(folder.unopenedFiles ?? [])].filter((node) => node.name === name).map(({ id }) => id);
   }
 
   forget(id: number, lookups: number): void {
@@ -60,11 +86,12 @@ export class NodeTable {
     if (node.lookups > 0 || !node.parent) return;
     this.#byId.delete(id);
     this.#directories.delete(pathOf(node));
+    node.parent.unopenedFiles?.delete(node);
     if (node.parent.idleFile === node) node.parent.idleFile = undefined;
   }
 
   #add(parent: KernelNode | undefined, name: string): KernelNode {
-    const node = { id: this.#nextId++, parent, name, lookups: 0, idleFile: undefined };
+    const node = { id: this.#nextId++, parent, name, lookups: 0, idleFile: undefined, unopenedFiles: undefined };
     this.#byId.set(node.id, node);
     return node;
   }

@@ -5,6 +5,7 @@ import type { JournalApi } from "../core/api.js";
 import { JournalError } from "../core/errors.js";
 import type { Redactor } from "../core/secrets/redactor.js";
 import { FuseMount } from "../fuse/fuse-mount.js";
+import { reportingFileChanges } from "../namespace/file-changes.js";
 import { describeFailure } from "../namespace/file-error.js";
 import { Namespace, type NamespaceOptions } from "../namespace/namespace.js";
 import { ChannelServer } from "./channel-server.js";
@@ -39,13 +40,16 @@ export async function serveMount(
   const owner = { uid: process.geteuid?.() as number, gid: process.getegid?.() as number };
   const grant = mountGrant(settings);
   const apis = new LRUCache<number, JournalApi>({ max: maxCachedUids });
-  const ownersApi = backend.apiFor(owner.uid, grant);
+  let mount: FuseMount;
+  const openApi = (uid: number, rights: Grant): JournalApi =>
+    reportingFileChanges(backend.apiFor(uid, rights), (change) => mount.announce(change));
+  const ownersApi = openApi(owner.uid, grant);
   const apiFor = (uid: number): JournalApi => {
     if (uid === owner.uid) return ownersApi;
     // The kernel can admit only the mounting user or everyone, so a list of uids is enforced here.
     if (allowedUids !== "all" && !allowedUids.includes(uid))
       throw new JournalError("forbidden", `this mount does not admit uid ${uid}`);
-    const api = apis.get(uid) ?? backend.apiFor(uid, { ...grant, isConfined: true });
+    const api = apis.get(uid) ?? openApi(uid, { ...grant, isConfined: true });
     apis.set(uid, api);
     return api;
   };
@@ -74,7 +78,7 @@ export async function serveMount(
   };
   try {
     const allowsOthers = allowedUids === "all" || allowedUids.length > 0;
-    const mount = folder.cover(
+    mount = folder.cover(
       () =>
         new FuseMount(namespace, {
           dir,

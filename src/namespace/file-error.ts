@@ -1,6 +1,6 @@
 import { type ErrorCode, JournalError } from "../core/errors.js";
 
-type FileErrorCode = "not_permitted" | "too_many_open_files";
+type FileErrorCode = "not_permitted" | "too_many_open_files" | "locked" | "deadlock" | "too_many_locks";
 export type FailureCode = ErrorCode | FileErrorCode;
 
 /** A refusal that has a meaning for files alone, and so no `JournalError` code. */

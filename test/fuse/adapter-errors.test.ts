@@ -20,6 +20,7 @@ const { EACCES, EINTR, EIO, ENOENT, EPERM } = constants.errno;
 const uid = process.geteuid();
 const id = 7;
 const root = 1;
+const thread = 1;
 const unknown = 99;
 
 async function serve(api = {}) {
@@ -97,7 +98,7 @@ test.each([
     finishOpening = resolve;
   });
   vi.spyOn(Namespace.prototype, "open").mockReturnValue(opening.then(file ? () => file : throwing("no open")));
-  kernel.open(id, uid, root, fsConstants.O_RDONLY);
+  kernel.open(id, uid, root, fsConstants.O_RDONLY, thread);
   await killCaller();
   finishOpening();
   expect(await logged()).toEqual([adapterError(text)]);
@@ -110,7 +111,7 @@ test("a release that waited for an abandoned write, and then fails, is logged", 
     finishWriting = resolve;
   });
   vi.spyOn(Namespace.prototype, "open").mockResolvedValue({ write: () => writing, release: throwing("no release") });
-  kernel.open(id, uid, root, fsConstants.O_WRONLY);
+  kernel.open(id, uid, root, fsConstants.O_WRONLY, thread);
   await nextTurn();
   const [, , { handle }] = bridge.replyOpen.mock.lastCall;
   kernel.write(id, uid, root, handle, 0, 0, 0, Buffer.from("{}"));
@@ -125,10 +126,10 @@ test("what the namespace refuses or has recorded is not the adapter's error", as
   const getHead = vi.fn().mockRejectedValueOnce(new JournalError("not_found", "no such journal"));
   const { kernel, logged, statuses } = await serve({ getHead: getHead.mockRejectedValue(new Error("driver text")) });
   const requests = [
-    () => kernel.lookup(id, uid, root, "missing"),
+    () => kernel.lookup(id, uid, root, thread, "missing"),
     () => kernel.access(id, uid + 1, root, fsConstants.R_OK),
     () => kernel.remove(id, uid, root, "help"),
-    () => kernel.lookup(id, uid, root, "broken"),
+    () => kernel.lookup(id, uid, root, thread, "broken"),
   ];
   for (const request of requests) {
     request();
@@ -145,7 +146,7 @@ test("a read that a signal aborts is no error", async () => {
   const { kernel, bridge, logged, statuses } = await serve();
   const read = (_offset, _length, signal) => sleep(60_000, undefined, { signal });
   vi.spyOn(Namespace.prototype, "open").mockResolvedValue({ read, release() {} });
-  kernel.open(id, uid, root, fsConstants.O_RDONLY);
+  kernel.open(id, uid, root, fsConstants.O_RDONLY, thread);
   await nextTurn();
   const [, , { handle }] = bridge.replyOpen.mock.lastCall;
   kernel.read(id, uid, root, handle, 0, 1);

@@ -6,31 +6,15 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { type Mount, startMount, waitUntil } from "../support/mount.js";
 import { holdWriteLock, waitsInKernel } from "../support/stalls.js";
+import { journalShell, python } from "./scripts.js";
 
 let mount: Mount;
-let journals = 0;
+const inJournal = journalShell(() => mount);
 
 beforeAll(async () => {
   mount = await startMount();
 });
 afterAll(() => mount.stop());
-
-/** Runs a script in a new journal's folder, and gives what it printed. */
-async function inJournal(script: string, id = `j${++journals}`): Promise<string> {
-  const { stdout, stderr, code } = await mount.sh(`W=$PWD; mkdir $J/${id} && cd $J/${id} || exit\n${script}`);
-  expect({ code, stderr }).toEqual({ code: 0, stderr: "" });
-  return stdout;
-}
-
-function python(body: string): string {
-  return `python3 - <<'PY'
-import errno, os, signal, sys, time
-def attempt(action, *args):
-    try: action(*args); print("ok")
-    except OSError as error: print(errno.errorcode[error.errno])
-${body}
-PY`;
-}
 
 describe("flush", () => {
   test("an unfinished record fails close only for the process that began it, and its bytes are kept", async () => {
