@@ -6,7 +6,7 @@ import { defaultPageItems } from "../core/limits.js";
 import { ClosedObject, Seq, WholeNumber } from "../core/schemas/basics.js";
 import { StoredArtifactSchema } from "../core/schemas/entry.js";
 import { BinarySchema, bytesRoute, type Call, jsonRoute, type Route } from "./route.js";
-import { ranged } from "./streaming.js";
+import { allowPauses, ranged } from "./streaming.js";
 
 /** Whatever an entry declares, a browser gets a download that cannot run. */
 const inertHeaders = { "x-content-type-options": "nosniff", "content-security-policy": "sandbox; default-src 'none'" };
@@ -73,6 +73,7 @@ export const artifactRoutes: Route[] = [
       const body = await ranged(call, ref.size_bytes, (offset, length) =>
         api.readArtifact(journalId, Number(seq), name, { offset, length }),
       );
+      allowPauses(call);
       call.reply.headers({
         ...inertHeaders,
         "content-disposition": `attachment; filename="${encodeURIComponent(ref.name)}"`,

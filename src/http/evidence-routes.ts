@@ -15,7 +15,7 @@ import {
 } from "../core/schemas/feed.js";
 import { ProofReplySchema } from "../core/schemas/proof.js";
 import { BinarySchema, bytesRoute, json, jsonRoute, ndjson, type Route } from "./route.js";
-import { slowJson, streamed } from "./streaming.js";
+import { allowPauses, slowJson, streamed } from "./streaming.js";
 
 const maxFeedRequestBytes = 64 * 1024;
 
@@ -110,7 +110,11 @@ export const evidenceRoutes: Route[] = [
     produces: "application/x-tar",
     returns: "An archive",
     reply: BinarySchema,
-    handle: (call) => streamed(call, call.api.exportJournal(call.journalId, call.query)),
+    async handle(call) {
+      const archive = await streamed(call, call.api.exportJournal(call.journalId, call.query));
+      allowPauses(call);
+      return archive;
+    },
   }),
   bytesRoute({
     method: "POST",

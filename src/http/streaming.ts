@@ -29,6 +29,11 @@ export async function streamed({ reply }: Call, chunks: AsyncIterable<Buffer>): 
   return body;
 }
 
+/** Lets the client of a download pause for any time. TCP notices a client that has gone, and the next request has the timeout again. */
+export function allowPauses({ reply }: Call): void {
+  reply.raw.socket?.setTimeout?.(0);
+}
+
 /** JSON that may take minutes. Spaces go ahead of it, by which a client can tell a busy server from a dead one. */
 export async function slowJson(
   call: Call,

@@ -18,6 +18,7 @@ export interface WitnessIdentity {
 // With no write-ahead log, the one file is all of it.
 const schema = `
   pragma synchronous = extra;
+  pragma fullfsync = on;
   create table if not exists identity (id integer primary key check (id = 1), name text not null, private_key text not null);
   create table if not exists logs (origin_hash text primary key, note text not null, seconds integer not null)`;
 

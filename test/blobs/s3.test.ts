@@ -198,3 +198,18 @@ describe("connections", () => {
     await expect(finish()).rejects.toMatchObject({ code: "unavailable" });
   });
 });
+
+test("a version under Object Lock is reported, holds up no other, and goes once it is free", async () => {
+  const { store, attach, left } = await storeInBucket({ locking: true });
+  const both = [await attach(), await attach()];
+  const [locked, free] = both.sort((a, b) => (a.object.Key < b.object.Key ? -1 : 1));
+  const hold = (Status) => s3.owner.putObjectLegalHold({ ...locked.object, LegalHold: { Status } });
+  await hold("ON");
+  const refusal = new RegExp(`1 of the deleted artifacts .*${locked.object.Key} is still stored \\(Object Lock`);
+  for (const { id } of [locked, free]) await expect(store.admin.deleteJournal(id)).rejects.toThrow(refusal);
+  expect(await store.admin.collectGarbage()).toMatchObject({ blobs: 0, failures: [expect.stringMatching(refusal)] });
+  expect(await left()).toEqual([locked.object.Key]);
+  await hold("OFF");
+  expect(await store.admin.collectGarbage()).toMatchObject({ blobs: 1, failures: [] });
+  expect(await left()).toEqual([]);
+});

@@ -1,3 +1,4 @@
+import { hasCode } from "../../core/errors.js";
 import type { Database } from "../../store/database.js";
 import {
   deleteUpload,
@@ -40,14 +41,21 @@ function expireUploads(database: Database, tenantId: string, hash: string, until
   });
 }
 
+export interface CollectedBlobs {
+  count: number;
+  /** Says so if a place refused to delete some, as S3 does under Object Lock. The next collection tries those again. */
+  refusal: string | undefined;
+}
+
 /** Deletes the blobs of dropped artifacts, and what interrupted uploads left. A place that fails holds up no other. */
 export async function collectLooseBlobs(
   database: Database,
   artifacts: ArtifactStore,
   pace: Pace,
   untilMs: number,
-): Promise<number> {
+): Promise<CollectedBlobs> {
   const failures = new Map<string, unknown>();
+  const refused = { count: 0, firstReason: "" };
   let count = 0;
   let afterId = "";
   for (;;) {
@@ -60,14 +68,18 @@ export async function collectLooseBlobs(
       try {
         if (pace.dryRun || (await artifacts.deleteLooseBlob(blob))) count++;
       } catch (error) {
-        failures.set(place, error);
+        if (hasCode(error, "forbidden")) {
+          refused.count++;
+          refused.firstReason ||= error.message;
+        } else failures.set(place, error);
       }
     }
     await pace.pause();
   }
   if (failures.size > 0) throw failures.values().next().value;
   if (!pace.dryRun) await recordPlaces(database, artifacts, pace);
-  return count;
+  const refusal = `${refused.count} of the deleted artifacts could not be removed: ${refused.firstReason}`;
+  return { count, refusal: refused.count > 0 ? refusal : undefined };
 }
 
 async function recordPlaces(database: Database, artifacts: ArtifactStore, pace: Pace): Promise<void> {

@@ -1,5 +1,6 @@
 import { removeDrafts } from "../../blobs/durable-files.js";
 import type { GcOptions, GcReport } from "../../core/admin-api.js";
+import { JournalError } from "../../core/errors.js";
 import { mountKeyPrefix } from "../../core/ids.js";
 import type { Database } from "../../store/database.js";
 import type { JournalName } from "../../store/tables/journal-rows.js";
@@ -25,10 +26,13 @@ export async function collectGarbage(
   if (!pace.dryRun) await removeDrafts(archiveFolder, graceStartMs);
   const retention = await applyRetention(needs, pace);
   const looksAtAllKeys = options.isThorough || options.keyWindowMs !== undefined || retention.deleted_journals > 0;
+  const unattachedUploads = await collectUploads(database, pace, graceStartMs);
+  const blobs = await collectLooseBlobs(database, artifacts, pace, graceStartMs);
+  if (blobs.refusal) retention.failures.push(blobs.refusal);
   const report = {
     ...retention,
-    unattached_uploads: await collectUploads(database, pace, graceStartMs),
-    blobs: await collectLooseBlobs(database, artifacts, pace, graceStartMs),
+    unattached_uploads: unattachedUploads,
+    blobs: blobs.count,
     idempotency_keys: await expireKeys(database, pace, looksAtAllKeys ? "" : mountKeyPrefix, options.keyWindowMs),
   };
   await shrinkStore(database, pace);
@@ -39,8 +43,9 @@ export async function collectGarbage(
 export async function deleteAndFree(needs: RetentionNeeds, pace: Pace, name: JournalName): Promise<number> {
   const entries = await deleteJournal(needs, pace, name, "admin");
   if (pace.dryRun) return entries;
-  await collectLooseBlobs(needs.database, needs.artifacts, pace, 0);
+  const { refusal } = await collectLooseBlobs(needs.database, needs.artifacts, pace, 0);
   await shrinkStore(needs.database, pace);
+  if (refusal) throw new JournalError("forbidden", `journal ${name.journalId} is deleted, but ${refusal}`);
   return entries;
 }
 

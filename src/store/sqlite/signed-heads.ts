@@ -33,6 +33,7 @@ export interface SignedLog {
 // With no write-ahead log, the file alone is the whole memory, and can be copied with the keys.
 const schema = `
   pragma synchronous = extra;
+  pragma fullfsync = on;
   create table if not exists lineages (key_id text primary key, lineage text not null, is_seeded integer not null);
   create table if not exists heads (
     lineage text not null, tenant_id text not null, journal_id text not null,

@@ -41,6 +41,8 @@ const settings = `
   pragma journal_mode = wal;
   -- Anything less can lose acknowledged commits at a power failure.
   pragma synchronous = full;
+  -- On macOS a plain fsync stops at the drive's cache.
+  pragma fullfsync = on;
   pragma foreign_keys = on;
   -- What is deleted must not linger in free pages.
   pragma secure_delete = on;

@@ -16,7 +16,7 @@ export interface ReaderCalls {
 
 const { path } = workerData as ReaderSettings;
 const connection = new Sqlite(path, { fileMustExist: true, timeout: 1000 });
-connection.exec("pragma synchronous = full; pragma cache_size = -2000");
+connection.exec("pragma synchronous = full; pragma fullfsync = on; pragma cache_size = -2000");
 
 /** Needs no bound: only a few fixed queries come here, and the thread ends when it is idle. */
 const statements = new Map<string, Statement>();
