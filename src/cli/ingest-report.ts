@@ -1,5 +1,6 @@
 import type { ImportListener, SessionOutcome } from "../importer/importer.js";
 import type { Problem } from "../importer/session-finder.js";
+import { counted } from "../runs/wording.js";
 import { column, print, printJson, say } from "./output.js";
 
 /** What became of a session, in the order of the summary. */
@@ -111,10 +112,6 @@ function resultOf({ state, entries }: SessionOutcome): Result {
   if (state === "failed") return state;
   if (entries > 0) return "imported";
   return state === "current" || state === "stopped" ? "unchanged" : state;
-}
-
-export function counted(count: number, one: string, many: string): string {
-  return `${count} ${count === 1 ? one : many}`;
 }
 
 function warn(message: string): void {

@@ -3,11 +3,9 @@ import type { StoreProblem } from "../../core/admin-api.js";
 import { TreeBuilder, type TreeHead } from "../../core/proofs/merkle.js";
 import { leafOfSeal } from "../../core/proofs/verify-inclusion.js";
 import type { Reader } from "../../store/database.js";
-import { type LeafRow, readLeafRows } from "../../store/tables/log-rows.js";
+import { type LeafRow, leafPages } from "../../store/tables/log-rows.js";
 import { type LoggedSeal, parseLoggedSeal } from "./logged-seal.js";
 import { LoggedSealCheck } from "./logged-seal-check.js";
-
-const leavesPerPage = 500;
 
 export interface LogAudit {
   size: number;
@@ -29,8 +27,7 @@ export async function auditLog(reader: Reader, sizes: readonly number[], signal?
   const problems = new Map<string, StoreProblem>();
   const journals = new Set<string>();
   let soundLeaves = 0;
-  let rows = await readLeafRows(reader, 0, leavesPerPage);
-  while (rows.length > 0) {
+  for await (const rows of leafPages(reader)) {
     for (const row of rows) {
       const seal = parseLoggedSeal(row.line);
       if (seal) journals.add(`${seal.tenant_id} ${seal.journal_id}`);
@@ -44,7 +41,6 @@ export async function auditLog(reader: Reader, sizes: readonly number[], signal?
     }
     await yieldToLoop();
     signal?.throwIfAborted();
-    rows = await readLeafRows(reader, (rows.at(-1) as LeafRow).position + 1, leavesPerPage);
   }
   return { size: tree.size, soundLeaves, problems: [...problems.values()], roots, journals };
 }

@@ -16,6 +16,8 @@ export interface UnloggedRow {
 /** No journal has this key. */
 export const logTreeKey = 0;
 
+const leavesPerPage = 500;
+
 const leaves = () => tables.selectFrom("journal_log_leaves");
 
 /** Processes that add leaves take turns by the row of the log's first key, which no seal or append touches. */
@@ -40,6 +42,18 @@ export async function readLeaves(reader: Reader, { start, end }: LeafRange): Pro
 
 export function readLeafRows(reader: Reader, start: number, limit: number): Promise<LeafRow[]> {
   return reader.all(compile(leaves().selectAll().where("position", ">=", start).orderBy("position").limit(limit)));
+}
+
+/** Every leaf, in order, a page at a time. */
+export async function* leafPages(reader: Reader): AsyncGenerator<LeafRow[]> {
+  let start = 0;
+  for (;;) {
+    const page = await readLeafRows(reader, start, leavesPerPage);
+    const last = page.at(-1);
+    if (!last) return;
+    yield page;
+    start = last.position + 1;
+  }
 }
 
 export function findLeaves(reader: Reader, wanted: readonly string[]): Promise<Pick<LeafRow, "position" | "leaf">[]> {
