@@ -2,10 +2,12 @@
 MOUNT ?= /.journal
 PREFIX ?= /usr/local
 ARGS ?=
+TEST_DB_URL ?=
 
 setup := scripts/setup.sh
 bin := node_modules/.bin
 addon := native/build/Release/fuse_bridge.node
+database_suites := test/api/ test/archive/ test/blobs/ test/log/ test/service/ test/store/ test/stored/
 
 .PHONY: build run test faults lint format bench check-install clean modules
 .NOTPARALLEL:
@@ -19,10 +21,11 @@ run: build
 	@$(setup) mount "$(MOUNT)"
 
 # make test ARGS=test/mount
+# make test TEST_DB_URL=mysql://root@127.0.0.1:4000/ runs the database suites on that server.
 test: build
 	@$(setup) packages test
 	@$(setup) agents
-	$(bin)/vitest run $(ARGS)
+	$(bin)/vitest run $(or $(ARGS),$(if $(TEST_DB_URL),$(database_suites)))
 
 # The long versions of test/faults. make faults ARGS=test/faults/disk FAULT_SEED=7
 faults: build

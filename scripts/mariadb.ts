@@ -8,6 +8,7 @@ import { tmpdir, userInfo } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { createConnection } from "mysql2/promise";
+import { parseMysqlUrl } from "../src/store/mysql/mysql-url.js";
 
 export interface MariaDb {
   readonly pid: number;
@@ -28,16 +29,23 @@ export async function freePort(): Promise<number> {
   return port;
 }
 
-async function runSql(url: string, statement: string): Promise<void> {
-  const connection = await createConnection(url);
-  await connection.query(statement).finally(() => connection.end());
+/** Takes a URL as `JOURNAL_DB` does, but one that names no database. Resolves to the rows. */
+export async function runSql<Row>(serverUrl: string, statement: string): Promise<Row[]> {
+  const { options } = parseMysqlUrl(withDatabase(serverUrl, "information_schema"));
+  const connection = await createConnection({ ...options, multipleStatements: true });
+  const [rows] = await connection.query(statement).finally(() => connection.end());
+  return rows as Row[];
+}
+
+function withDatabase(serverUrl: string, name: string): string {
+  return Object.assign(new URL(serverUrl), { pathname: name }).href;
 }
 
 /** Gives the URL of a new, empty database on the server. */
 export async function newDatabaseOn(serverUrl: string): Promise<string> {
-  const name = `journal_${randomBytes(6).toString("hex")}`;
+  const name = `${process.env.TEST_DB_PREFIX ?? "journal"}_${randomBytes(6).toString("hex")}`;
   await runSql(serverUrl, `create database ${name}`);
-  return serverUrl + name;
+  return withDatabase(serverUrl, name);
 }
 
 export async function startMariaDb(

@@ -1,9 +1,9 @@
-import { beforeAll, describe, expect, test, vi } from "vitest";
+import { beforeAll, describe, expect, inject, test, vi } from "vitest";
 import { waitUntil } from "../support/mount.js";
 import { append, caller, databases, entriesOf, notes, useStore } from "../support/store.js";
 
 describe.each(databases)("query plans on %s", (kind) => {
-  const store = useStore(kind);
+  const store = useStore(kind, { server: inject("ownMariaDbUrl") });
   let entryId: string;
 
   beforeAll(async () => {

@@ -4,6 +4,8 @@ import { type AddressInfo, connect, createServer, type Socket } from "node:net";
 export interface FaultyProxy {
   /** The target's URL, with the proxy's port. */
   url: string;
+  /** Where new connections go. Those that are open stay where they are. */
+  target: URL;
   /** Asked for each piece of a request. True drops it and the connection. */
   cutsRequest(request: Buffer): boolean;
   /** Asked for each piece of a reply, with the last piece of the request. True drops it and the connection. */
@@ -18,10 +20,9 @@ export interface FaultyProxy {
 /** Stands in front of a server of ours on this machine. */
 export async function startProxy(targetUrl: string): Promise<FaultyProxy> {
   const url = new URL(targetUrl);
-  const port = Number(url.port);
   const sockets = new Set<Socket>();
   const server = createServer({ noDelay: true }, (near) => {
-    const far = connect({ port, host: "127.0.0.1", noDelay: true });
+    const far = connect({ port: Number(proxy.target.port), host: proxy.target.hostname, noDelay: true });
     let request: Buffer = Buffer.alloc(0);
     let hasLostBytes = false;
     let replies: Promise<unknown> = Promise.resolve();
@@ -44,9 +45,11 @@ export async function startProxy(targetUrl: string): Promise<FaultyProxy> {
     far.on("data", (data) => (proxy.cutsReply(request) ? far.destroy() : inTurn(() => near.write(data))));
   }).listen(0, "127.0.0.1");
   await once(server, "listening");
+  url.hostname = "127.0.0.1";
   url.port = String((server.address() as AddressInfo).port);
   const proxy: FaultyProxy = {
     url: url.href.replace(/\/$/, ""),
+    target: new URL(targetUrl),
     cutsRequest: () => false,
     cutsReply: () => false,
     isSilent: false,

@@ -41,11 +41,14 @@ export interface TestStore {
   close(): Promise<void>;
 }
 
-export async function openStore(kind: DatabaseKind, overrides: Partial<ServiceSettings> = {}): Promise<TestStore> {
+/** `server` is where a database is made, unless `db` names one. */
+type StoreOverrides = Partial<ServiceSettings> & { server?: string };
+
+export async function openStore(kind: DatabaseKind, { server, ...overrides }: StoreOverrides = {}): Promise<TestStore> {
   const home = mkdtempSync(join(tmpdir(), "journalfs-"));
   const settings = {
     home,
-    db: kind === "MariaDB" ? await newDatabaseOn(inject("mariaDbUrl")) : undefined,
+    db: kind === "MariaDB" ? await newDatabaseOn(server ?? inject("mariaDbUrl")) : undefined,
     ...overrides,
   };
   const services: JournalService[] = [];
@@ -82,7 +85,7 @@ export async function openStore(kind: DatabaseKind, overrides: Partial<ServiceSe
 }
 
 /** One store for the enclosing `describe`. Its fields are set before the first test. */
-export function useStore(kind: DatabaseKind, overrides: Partial<ServiceSettings> = {}): TestStore {
+export function useStore(kind: DatabaseKind, overrides: StoreOverrides = {}): TestStore {
   const store = {} as TestStore;
   beforeAll(async () => void Object.assign(store, await openStore(kind, overrides)));
   afterAll(() => store.close());
