@@ -56,7 +56,7 @@ export async function openBeyondMount(options: BackendOptions, log?: Logger): Pr
     return {
       description: service.description,
       apiFor: (uid, grant) => service.as({ tenantId, writer: { id: String(uid), type: "uid" }, grant }),
-      check: () => service.checkHealth(),
+      check: () => service.checkReadable(),
       close: () => service.close(),
     };
   }

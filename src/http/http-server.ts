@@ -113,7 +113,7 @@ export async function createHttpServer(options: HttpServerOptions): Promise<Http
   };
   app.get("/openapi.json", { schema: documentSchema }, async () => app.swagger());
   const healthReplies = { 200: Type.Object({ ok: Type.Literal(true) }), default: ErrorReplySchema };
-  app.get("/healthz", { schema: { summary: "Whether the store answers", response: healthReplies } }, async () => {
+  app.get("/healthz", { schema: { summary: "Whether the store takes writes", response: healthReplies } }, async () => {
     await checkHealth?.();
     return { ok: true };
   });

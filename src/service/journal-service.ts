@@ -2,6 +2,7 @@ import { type Authenticated, type Caller, checkTenantId } from "../access/caller
 import { guard } from "../access/guard.js";
 import type { AdminApi } from "../core/admin-api.js";
 import type { JournalApi } from "../core/api.js";
+import { checkWritable } from "../store/check-writable.js";
 import type { Database } from "../store/database.js";
 import { openDatabase } from "../store/open-database.js";
 import { readKeyRows } from "../store/tables/key-rows.js";
@@ -85,8 +86,14 @@ export class JournalService {
   }
 
   /** Rejects unless the store answers now. */
-  async checkHealth(): Promise<void> {
+  async checkReadable(): Promise<void> {
     await readKeyRows(this.#parts.database.driver);
+  }
+
+  /** Rejects unless the store answers now, and takes writes. */
+  async checkHealth(): Promise<void> {
+    await checkWritable(this.#parts.database.driver);
+    await this.checkReadable();
   }
 
   /** Finishes the commits that are waiting first. */

@@ -1,4 +1,4 @@
-import { hasCode } from "../core/errors.js";
+import { hasCode, JournalError } from "../core/errors.js";
 import { outcomeUnknown, retrying } from "../core/retry.js";
 import type { Dialect } from "./dialect.js";
 import type { Query } from "./query.js";
@@ -18,6 +18,9 @@ export type Write = Query | BulkInsert;
 
 /** A write broke a key or a guard: another process got there first. */
 export class WriteConflict extends Error {}
+
+/** No server answered, whether to accept the work or to refuse it. */
+export class NoAnswer extends JournalError {}
 
 export interface Reader {
   readonly dialect: Dialect;

@@ -9,8 +9,10 @@ export interface Dialect {
   /** The hint that follows a table's alias. With no name it means the primary key. */
   useIndex(name?: string): RawBuilder<unknown>;
   /**
-   * An aggregate that concatenates `value` over a range of the primary key, whose remaining columns are `order`.
-   * Fetching one long value costs far less than fetching the rows.
+   * An aggregate that concatenates `value`, in no particular order unless one is given. Fetching one long value costs
+   * far less than fetching the rows.
    */
-  concatenate(value: Expression<unknown>, order: readonly Expression<unknown>[]): RawBuilder<Buffer | null>;
+  concatenate(value: Expression<unknown>, order?: Expression<unknown>): RawBuilder<Buffer | null>;
+  /** Whether giving `concatenate` an order costs much, even for rows that are met in that order. */
+  sortsConcatenationSlowly: boolean;
 }

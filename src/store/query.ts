@@ -29,6 +29,8 @@ export const tables: Kysely<Schema> = new Kysely<Schema>({
 export interface Query<Row = unknown> {
   readonly sql: string;
   readonly parameters: readonly unknown[];
+  /** As one of the `write`s of a transaction, it is a `WriteConflict` for this statement to match no row. */
+  readonly mustMatch?: boolean;
   /** Never set. It carries the type of a result row. */
   readonly row?: Row;
 }

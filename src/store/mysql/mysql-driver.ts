@@ -1,10 +1,11 @@
+import { createHash } from "node:crypto";
 import { sql } from "kysely";
 import { escape as escapeValue, format, type PoolConnection, type ResultSetHeader } from "mysql2";
 import { JournalError } from "../../core/errors.js";
 import type { AnyRow, Driver, MigrationConnection, Transaction, Write } from "../database.js";
 import type { Dialect } from "../dialect.js";
 import type { Query } from "../query.js";
-import { unavailable } from "./mysql-errors.js";
+import { failedCommit } from "./mysql-errors.js";
 import { hangUp, MysqlPool, send } from "./mysql-pool.js";
 import { parseMysqlUrl } from "./mysql-url.js";
 
@@ -16,18 +17,22 @@ const dialect: Dialect = {
   migrationsFolder: "mysql",
   lockRows: sql`for update`,
   useIndex: (name) => sql`force index (${name ? sql.id(name) : sql`primary`})`,
-  concatenate: (value, order) => sql`cast(group_concat(${value} order by ${sql.join(order)} separator '') as binary)`,
+  concatenate: (value, order) =>
+    sql`cast(group_concat(${value} ${order ? sql`order by ${order}` : sql``} separator '') as binary)`,
+  sortsConcatenationSlowly: false,
 };
 
 // This sql_mode drops NO_BACKSLASH_ESCAPES, which would defeat mysql2's escaping. It also makes a null in a NOT NULL
-// column an error, which `advanceHead` relies on. Under READ COMMITTED, a select after a lock sees what the lock's last
-// holder wrote, on TiDB too.
+// column an error, which the guards of a write rely on. Under READ COMMITTED, a select after a lock sees what the lock's
+// last holder wrote, on TiDB too.
 const sessionSettings = `
   set names utf8mb4;
   set session sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', time_zone = '+00:00', autocommit = 1,
     group_concat_max_len = 100000000, innodb_lock_wait_timeout = 10, wait_timeout = 60;
   set session transaction isolation level read committed`;
 const begin = "begin /*T! pessimistic */";
+/** Fails, with a null in a NOT NULL column, if the statement before it matched no row. Otherwise it does nothing. */
+const failIfNoneMatched = "insert into journal_migrations (version) select null from dual where row_count() = 0";
 
 /** A pooled connection, with the methods that the store calls. */
 type StoreConnection = Transaction & MigrationConnection;
@@ -66,15 +71,14 @@ export class MysqlDriver implements Driver {
     return this.#withConnection(async (connection) => {
       await connection.runScript(begin);
       const result = await work(connection);
-      // After any failure here the commit may or may not have happened.
-      await connection.runScript("commit").catch((cause) => Promise.reject(unavailable(cause)));
+      await connection.runScript("commit").catch((error) => Promise.reject(failedCommit(error)));
       return result;
     });
   }
 
   withMigrationLock(work: (connection: MigrationConnection) => Promise<void>): Promise<void> {
     return this.#withConnection(async (connection) => {
-      const name = "concat('journalfs.', md5(database()))";
+      const name = escapeValue(await migrationLockName(connection));
       const [lock] = await connection.all<{ held: number }>(statement(`select get_lock(${name}, 10) as held`));
       if (lock?.held !== 1) throw new JournalError("unavailable", "another process is migrating the database");
       await work(connection).finally(() => connection.runScript(`select release_lock(${name})`));
@@ -98,11 +102,18 @@ export class MysqlDriver implements Driver {
       return result;
     } catch (error) {
       // Closing the connection rolls back too, and is the only way when it is not answering.
-      if (error instanceof JournalError && error.retryable) hangUp(pooled);
+      if (error instanceof JournalError && error.retryable) this.#pool.discard(pooled, error);
       else await rollBackAndRelease(pooled);
       throw error;
     }
   }
+}
+
+/** Every version must take the same lock. The hash keeps the name short, and is made here since MySQL 9.6 has no MD5. */
+async function migrationLockName(connection: MigrationConnection): Promise<string> {
+  const [current] = await connection.all<{ name: string }>(statement("select database() as name"));
+  const hash = createHash("md5").update(String(current?.name));
+  return `journalfs.${hash.digest("hex")}`;
 }
 
 async function rollBackAndRelease(pooled: PoolConnection): Promise<void> {
@@ -158,7 +169,7 @@ function textOf(query: Query): string {
 }
 
 function statementsOf(write: Write): string[] {
-  if ("sql" in write) return [textOf(write)];
+  if ("sql" in write) return [write.mustMatch ? `${textOf(write)};${failIfNoneMatched}` : textOf(write)];
   const start = `insert into ${write.table} (${write.columns.join(",")}) values `;
   const statements: string[] = [];
   let tuples = "";

@@ -4,15 +4,16 @@ import { sql } from "kysely";
 import { LRUCache } from "lru-cache";
 import { asBuffer } from "../../core/bytes.js";
 import { JournalError } from "../../core/errors.js";
-import type {
-  AnyRow,
-  BulkInsert,
-  Driver,
-  MigrationConnection,
-  Space,
-  StoreFile,
-  Transaction,
-  Write,
+import {
+  type AnyRow,
+  type BulkInsert,
+  type Driver,
+  type MigrationConnection,
+  type Space,
+  type StoreFile,
+  type Transaction,
+  type Write,
+  WriteConflict,
 } from "../database.js";
 import type { Dialect } from "../dialect.js";
 import { makePrivateFileSync } from "../private-files.js";
@@ -33,8 +34,10 @@ const dialect: Dialect = {
   // BEGIN IMMEDIATE has locked everything already.
   lockRows: sql``,
   useIndex: (name) => (name ? sql`indexed by ${sql.id(name)}` : sql``),
-  // SQLite concatenates rows in the order of the key that it walks. Asking for that order would sort them again.
-  concatenate: (value) => sql`cast(group_concat(${value}, '') as blob)`,
+  concatenate: (value, order) =>
+    sql`cast(group_concat(${value}, '' ${order ? sql`order by ${order}` : sql``}) as blob)`,
+  // It copies every value into a temporary index, which takes three times as long.
+  sortsConcatenationSlowly: true,
 };
 
 const settings = `
@@ -219,9 +222,14 @@ export class SqliteDriver implements Driver {
 
   #apply(writes: readonly Write[]): void {
     for (const write of writes) {
-      if ("sql" in write) this.#prepare(write.sql).run(write.parameters);
+      if ("sql" in write) this.#change(write);
       else this.#insert(write);
     }
+  }
+
+  #change(query: Query): void {
+    const { changes } = this.#prepare(query.sql).run(query.parameters);
+    if (query.mustMatch && changes === 0) throw new WriteConflict("the row to change is gone");
   }
 
   /** A call into better-sqlite3 costs as much as a narrow row, so rows go several at a time, in a few fixed sizes. */

@@ -1,10 +1,10 @@
-import { expressionBuilder, sql } from "kysely";
+import { sql } from "kysely";
 import { first, type Reader } from "../database.js";
-import { perDialect, precompile } from "../precompile.js";
+import { precompile } from "../precompile.js";
 import { tables } from "../query.js";
 import { type SeqRange, startOffsetOf } from "./entry-reads.js";
 import { type AttachmentRow, attachmentColumns, type EntryRows } from "./entry-rows.js";
-import type { Schema } from "./schema.js";
+import { inSeqOrder } from "./in-seq-order.js";
 
 // Verification reads rows as they are, and trusts no derived column to find them.
 
@@ -42,16 +42,11 @@ const selectPageEnd = precompile((range: SeqRange) => {
   });
 });
 
-const selectPage = perDialect((dialect) =>
-  precompile((range: SeqRange) => {
-    const { ref } = expressionBuilder<Schema, SeqTable>();
-    const entryOrder = [ref("seq")];
-    const offset = sql`concat(${ref("seq")}, ':', ${ref("end_offset")}, ',')`;
-    return rowsIn("journal_entries", range).select([
-      dialect.concatenate(ref("line"), entryOrder).as("lines"),
-      dialect.concatenate(offset, entryOrder).as("offsets"),
-    ]);
-  }),
+const fetchPage = inSeqOrder((range: SeqRange, concatenate) =>
+  rowsIn("journal_entries", range).select(({ ref }) => [
+    concatenate(ref("line")).as("lines"),
+    concatenate(sql`concat(${ref("seq")}, ':', ${ref("end_offset")}, ',')`).as("offsets"),
+  ]),
 );
 
 const selectAttachments = precompile((range: SeqRange) =>
@@ -69,7 +64,7 @@ async function findPage(reader: Reader, range: SeqRange): Promise<SeqRange | und
 function fetchPageAndFindNext(reader: Reader, page: SeqRange, whole: SeqRange) {
   return Promise.all([
     findPage(reader, { ...whole, afterSeq: page.lastSeq }),
-    first(reader, selectPage(reader.dialect)(page)),
+    fetchPage(reader, page),
     reader.all(selectAttachments(page)),
   ]);
 }

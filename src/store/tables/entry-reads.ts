@@ -4,8 +4,9 @@ import { statedHash } from "../../core/entry/entry-line.js";
 import { JournalError } from "../../core/errors.js";
 import { maxReadBytes } from "../../core/limits.js";
 import { first, type Reader } from "../database.js";
-import { perDialect, precompile } from "../precompile.js";
+import { precompile } from "../precompile.js";
 import { compile, tables } from "../query.js";
+import { inSeqOrder } from "./in-seq-order.js";
 import type { JournalState } from "./journal-rows.js";
 
 export interface SeqRange {
@@ -24,22 +25,20 @@ export function startOffsetOf({ journalKey, afterSeq }: SeqRange) {
   return tables.fn<number>("coalesce", [previousEnd, sql.lit(0)]);
 }
 
-const selectLines = perDialect((dialect) =>
-  precompile((range: SeqRange & { maxBytes: number }) =>
-    tables
-      .selectFrom("journal_entries")
-      .select(({ fn, ref }) => [
-        dialect.concatenate(ref("line"), [ref("seq")]).as("lines"),
-        fn.countAll<number>().as("count"),
-        fn.max("seq").as("last_seq"),
-        fn.max("end_offset").as("end_offset"),
-        startOffsetOf(range).as("start_offset"),
-      ])
-      .where("journal_key", "=", range.journalKey)
-      .where("seq", ">", range.afterSeq)
-      .where("seq", "<=", range.lastSeq)
-      .where("end_offset", "<=", (eb) => eb(startOffsetOf(range), "+", range.maxBytes)),
-  ),
+const fetchLines = inSeqOrder((range: SeqRange & { maxBytes: number }, concatenate) =>
+  tables
+    .selectFrom("journal_entries")
+    .select(({ fn, ref }) => [
+      concatenate(ref("line")).as("lines"),
+      fn.countAll<number>().as("count"),
+      fn.max("seq").as("last_seq"),
+      fn.max("end_offset").as("end_offset"),
+      startOffsetOf(range).as("start_offset"),
+    ])
+    .where("journal_key", "=", range.journalKey)
+    .where("seq", ">", range.afterSeq)
+    .where("seq", "<=", range.lastSeq)
+    .where("end_offset", "<=", (eb) => eb(startOffsetOf(range), "+", range.maxBytes)),
 );
 
 /**
@@ -88,8 +87,7 @@ async function readRange(
   lastSeq: number,
   maxBytes: number,
 ): Promise<EntryPage & { startOffset: number }> {
-  const query = selectLines(reader.dialect)({ journalKey: journal.journal_key, afterSeq, lastSeq, maxBytes });
-  const row = await first(reader, query);
+  const row = await fetchLines(reader, { journalKey: journal.journal_key, afterSeq, lastSeq, maxBytes });
   if (!row?.lines) throw damagedEntries(journal);
   const hasEverySeq = row.last_seq === afterSeq + row.count;
   const hasEveryByte = row.lines.length === row.end_offset - row.start_offset;

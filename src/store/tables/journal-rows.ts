@@ -60,9 +60,11 @@ export function lockStates(transaction: Transaction, journalKeys: readonly numbe
   return transaction.all(compile(statesOf(journalKeys).orderBy("journal_key").modifyEnd(transaction.dialect.lockRows)));
 }
 
+/** Throws if the row is gone, so that nothing is written for a journal that a restore has taken away. */
 export async function lockState(transaction: Transaction, journalKey: number): Promise<JournalState> {
   const [state] = await lockStates(transaction, [journalKey]);
-  return state as JournalState;
+  if (!state) throw new JournalError("not_found", "the journal is no longer in the database");
+  return state;
 }
 
 function statesOf(journalKeys: readonly number[]) {
@@ -105,6 +107,12 @@ export interface NewJournal {
   createHash: string;
 }
 
+/**
+ * Only TiDB reads the comment; elsewhere the null asks for the next key. TiDB stores neighbouring keys on one node,
+ * so with rising keys that node would take the entries of all the newest journals. A key must fit a cursor's 40 bits.
+ */
+const newJournalKey = sql<number>`coalesce(/*T! conv(hex(random_bytes(5)), 16, 10) >> 1, */ null, null)`;
+
 export function insertJournal(
   { genesis, genesisBytes, genesisHash, createHash }: NewJournal,
   absence: JournalRow["absence"] = null,
@@ -113,6 +121,7 @@ export function insertJournal(
   return compile(
     tables.insertInto("journals").values({
       ...derived,
+      journal_key: newJournalKey,
       absence,
       tenant_id: genesis.tenant_id,
       journal_id: genesis.journal_id,
@@ -158,9 +167,11 @@ const moveSealedHead = precompile((next: HeadMove) =>
 /**
  * Moves the head, provided that the journal still has the hash and the size that `base` shows (a rebuild can change
  * the size alone). Otherwise the statement sets `head_seq` to null, which the column refuses. Unlike a count of zero
- * rows, that error stops the statements behind it, so a whole commit can be sent at once.
+ * rows, that error stops the statements behind it, so a whole commit can be sent at once. It also fails if the
+ * journal's row is gone, as after a restore or a failover, since not every database enforces foreign keys.
  */
 export function advanceHead(base: JournalState, next: JournalState): Query {
   const move = base.unsealed_since === null ? moveSealedHead : moveUnsealedHead;
-  return move(Object.assign({ expected_hash: base.head_hash, expected_size: base.size_bytes }, next));
+  const update = move(Object.assign({ expected_hash: base.head_hash, expected_size: base.size_bytes }, next));
+  return { sql: update.sql, parameters: update.parameters, mustMatch: true };
 }

@@ -22,10 +22,7 @@ const selectLong = compile(entries.select(["journal_key", "seq"]).where((eb) => 
 const selectShort = perDialect((dialect) =>
   compile(
     entries
-      .select(({ fn, ref }) => [
-        dialect.concatenate(ref("line"), [ref("journal_key"), ref("seq")]).as("lines"),
-        fn.countAll<number>().as("count"),
-      ])
+      .select(({ fn, ref }) => [dialect.concatenate(ref("line")).as("lines"), fn.countAll<number>().as("count")])
       .where(isShort),
   ),
 );
