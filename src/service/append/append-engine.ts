@@ -20,11 +20,14 @@ interface PendingAppend extends QueuedAppend {
 
 /** Commits the requests that are waiting as one transaction, and answers each after the commit. */
 export class AppendEngine {
+  /** Told of each commit that succeeds, with the entries that it added. */
+  onCommit: ((durationMs: number, entries: number) => void) | undefined;
   readonly #database: Database;
   readonly #heads: Heads;
   readonly #indexer: Indexer;
   #queue: PendingAppend[] = [];
   #queuedBytes = 0;
+  #committingRequests = 0;
   #isScheduled = false;
   readonly #commits = new Set<Promise<void>>();
   readonly #holds = new Set<Promise<void>>();
@@ -38,6 +41,11 @@ export class AppendEngine {
     this.#database = database;
     this.#heads = heads;
     this.#indexer = indexer;
+  }
+
+  /** The appends that have no answer yet, those in a running commit included. */
+  get waiting(): { requests: number; bytes: number } {
+    return { requests: this.#queue.length + this.#committingRequests, bytes: this.#queuedBytes };
   }
 
   append(append: QueuedAppend): Promise<AppendResult> {
@@ -90,9 +98,11 @@ export class AppendEngine {
       if (group.length === 0) return;
       const journalKeys = [...new Set(group.map((append) => append.journalKey))];
       for (const key of journalKeys) this.#busy.add(key);
+      this.#committingRequests += group.length;
       const commit: Promise<void> = this.#commitAndAnswer(group, journalKeys).then(() => {
         for (const key of journalKeys) this.#busy.delete(key);
         for (const append of group) this.#queuedBytes -= append.sizeBytes;
+        this.#committingRequests -= group.length;
         this.#commits.delete(commit);
         this.#schedule();
       });
@@ -147,7 +157,10 @@ export class AppendEngine {
 
   async #commitAndAnswer(group: readonly PendingAppend[], journalKeys: readonly number[]): Promise<void> {
     try {
+      const startedAtMs = performance.now();
       const { outcomes, extensions } = await this.#commit(group, journalKeys);
+      const entries = extensions.reduce((total, { addedEntries }) => total + addedEntries, 0);
+      this.onCommit?.(performance.now() - startedAtMs, entries);
       for (const { next, addedEntries, addedBytes } of extensions) {
         this.#heads.publish(next);
         this.#indexer.noteAppended(next.tenant_id, addedEntries, addedBytes);
