@@ -1,28 +1,16 @@
-import type { Readable } from "node:stream";
 import * as Type from "@sinclair/typebox";
 import { findArtifactRef } from "../core/entry/find-artifact.js";
-import { JournalError } from "../core/errors.js";
 import { defaultPageItems } from "../core/limits.js";
 import { ClosedObject, Seq, WholeNumber } from "../core/schemas/basics.js";
 import { StoredArtifactSchema } from "../core/schemas/entry.js";
-import { BinarySchema, bytesRoute, type Call, jsonRoute, type Route } from "./route.js";
+
+
+import { BinarySchema, bytesRoute, jsonRoute, type Route } from "./route.js";
 import { allowPauses, ranged } from "./streaming.js";
+
 
 /** Whatever an entry declares, a browser gets a download that cannot run. */
 const inertHeaders = { "x-content-type-options": "nosniff", "content-security-policy": "sandbox; default-src 'none'" };
-
-async function* bodyOf({ request }: Call): AsyncGenerator<Buffer> {
-  if (request.headers["content-encoding"])
-    throw new JournalError("bad_request", "an artifact must be sent without Content-Encoding");
-  try {
-    // The request stays open after a refusal, so that the client can read it.
-    yield* (request.raw as Readable).iterator({ destroyOnReturn: false });
-  } catch (cause) {
-    throw new JournalError("bad_request", "the upload was cut short", { cause });
-  } finally {
-    request.raw.resume();
-  }
-}
 
 const streamedBody = { mediaTypes: { "application/octet-stream": BinarySchema } } as const;
 
@@ -34,7 +22,7 @@ export const artifactRoutes: Route[] = [
     rawBody: streamedBody,
     returns: "The hash and size of what was stored, for an entry to attach",
     reply: StoredArtifactSchema,
-    handle: (call) => call.api.uploadArtifact(bodyOf(call)),
+    handle: (call) => call.api.uploadArtifact(call.bodyChunks()),
   }),
   jsonRoute({
     method: "PUT",
@@ -43,7 +31,7 @@ export const artifactRoutes: Route[] = [
     rawBody: streamedBody,
     returns: "The hash and size",
     reply: StoredArtifactSchema,
-    handle: (call) => call.api.uploadArtifact(bodyOf(call), (call.request.params as { hash: string }).hash),
+    handle: (call) => call.api.uploadArtifact(call.bodyChunks(), (call.request.params as { hash: string }).hash),
   }),
   jsonRoute({
     method: "GET",

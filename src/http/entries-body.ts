@@ -4,6 +4,8 @@ import { ArraySplitter } from "../core/json/array-elements.js";
 import { type Framed, RecordFramer } from "../core/json/framing.js";
 import { maxBatchEntries, maxEntryBytes, tooLarge } from "../core/limits.js";
 import { Pacer } from "../core/pacer.js";
+import { bodyTooLarge, cutShort, isGzipped } from "./request-body.js";
+import type { Call } from "./route.js";
 
 /** The margin is for the brackets and white space around an entry of the largest size. */
 export const maxEntriesBodyBytes: number = maxEntryBytes + 1024;
@@ -13,10 +15,20 @@ const openBracket = 0x5b;
 const lastAsciiByte = 0x7f;
 
 /** Cuts a body into entries as it arrives, so that it is held only once and no step takes long. */
-export function readEntries(request: IncomingMessage): Promise<(string | Buffer)[]> {
+export function readEntries({ request, bodyChunks }: Call): Promise<(string | Buffer)[]> {
+  const body = new EntriesBody(/^application\/json\b(?!l)/i.test(request.headers["content-type"] ?? ""));
+  return isGzipped(request.raw) ? readChunks(bodyChunks(), body) : readPlain(request.raw, body);
+}
+
+async function readChunks(chunks: AsyncIterable<Buffer>, body: EntriesBody): Promise<(string | Buffer)[]> {
+  for await (const chunk of chunks) body.push(chunk);
+  return body.end();
+}
+
+/** Most appends come this way, so it listens for events, which costs less than iterating. */
+function readPlain(request: IncomingMessage, body: EntriesBody): Promise<(string | Buffer)[]> {
   return new Promise((resolve, reject) => {
     checkSize(Number(request.headers["content-length"] ?? 0));
-    const body = new EntriesBody(/^application\/json\b(?!l)/i.test(request.headers["content-type"] ?? ""));
     // After a refusal the rest of the body is read and dropped, so that the client can read the reply.
     const stopListening = (): void => void request.off("data", onData).off("end", onEnd).off("close", onClose);
     const attempt = (step: () => void): void => {
@@ -39,7 +51,7 @@ export function readEntries(request: IncomingMessage): Promise<(string | Buffer)
       stopListening();
       attempt(() => resolve(body.end()));
     };
-    const onClose = (): void => reject(new JournalError("bad_request", "the request was cut short"));
+    const onClose = (): void => reject(cutShort());
     if (request.destroyed) onClose();
     else request.on("data", onData).on("end", onEnd).on("close", onClose);
   });
@@ -96,5 +108,5 @@ class EntriesBody {
 }
 
 function checkSize(bytes: number): void {
-  if (bytes > maxEntriesBodyBytes) throw tooLarge("the request's body", maxEntriesBodyBytes, "bytes");
+  if (bytes > maxEntriesBodyBytes) throw bodyTooLarge(maxEntriesBodyBytes);
 }

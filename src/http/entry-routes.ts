@@ -31,8 +31,9 @@ export const entryRoutes: Route[] = [
     maxBodyBytes: maxEntriesBodyBytes,
     returns: "The range of seq that the entries got",
     reply: AppendResultSchema,
-    async handle({ api, journalId, query, request }) {
-      const entries = await readEntries(request.raw);
+    async handle(call) {
+      const { api, journalId, query, request } = call;
+      const entries = await readEntries(call);
       const idempotencyKey = request.headers["idempotency-key"] as string;
       return api.append(journalId, { entries, idempotencyKey, source: query.source });
     },

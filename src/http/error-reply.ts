@@ -1,8 +1,14 @@
 import type { FastifyError, FastifyReply, FastifyRequest } from "fastify";
 import { type ErrorCode, JournalError, quote } from "../core/errors.js";
 import { newId } from "../core/ids.js";
-import { tooLarge } from "../core/limits.js";
 import type { ErrorReply } from "../core/schemas/error.js";
+import { bodyTooLarge, UnsupportedEncoding } from "./request-body.js";
+
+declare module "fastify" {
+  interface FastifyContextConfig {
+    errorContractVersion?: number | undefined;
+  }
+}
 
 const statuses: Record<ErrorCode, number> = {
   bad_request: 400,
@@ -35,21 +41,26 @@ export function replyWithError(thrown: Error, request: FastifyRequest, reply: Fa
   if (statuses[code] >= 500 && !reply.raw.destroyed) request.log.error({ request_id: requestId, err: cause }, message);
   if (retryable) reply.header("retry-after", Math.ceil(retryAfterMs / 1000));
   if (code === "unauthenticated") reply.header("www-authenticate", "Bearer");
-  const body: ErrorReply = { error: { code, message, retryable, request_id: requestId, entry_index: entryIndex } };
+  const isUnsupported = thrown instanceof UnsupportedEncoding;
+  if (isUnsupported) reply.header("accept-encoding", "gzip");
+  const body: ErrorReply = {
+    contract_version: request.routeOptions.config?.errorContractVersion,
+    error: { code, message, retryable, request_id: requestId, entry_index: entryIndex },
+  };
   return (
     reply
       .removeHeader("content-range")
       // Closing on a client that is still sending would reset it before it reads this.
       .removeHeader("connection")
-      .code(statuses[code])
+      .code(isUnsupported ? 415 : statuses[code])
       .type("application/json")
       .send(body)
   );
 }
 
-function toJournalError(error: FastifyError, request: FastifyRequest): JournalError {
+export function toJournalError(error: FastifyError, request: FastifyRequest): JournalError {
   if (error instanceof JournalError) return error;
-  if (error.statusCode === 413) return tooLarge("the request's body", request.routeOptions.bodyLimit, "bytes");
+  if (error.statusCode === 413) return bodyTooLarge(request.routeOptions.bodyLimit);
   const unknown = error.validation?.[0]?.params.additionalProperty;
   if (typeof unknown === "string") {
     return new JournalError(

@@ -17,7 +17,8 @@ import { ProofReplySchema } from "../core/schemas/proof.js";
 import { BinarySchema, bytesRoute, json, jsonRoute, ndjson, type Route } from "./route.js";
 import { allowPauses, slowJson, streamed } from "./streaming.js";
 
-const maxFeedRequestBytes = 64 * 1024;
+/** The feed's contract is at version 2, but has kept the errors of version 1. */
+const feedRoute = { maxBodyBytes: 64 * 1024, errorContractVersion: 1 };
 
 function envelope(journalId: string) {
   return { contract_version: feedContractVersion, scope: { journal_id: journalId } } as const;
@@ -121,7 +122,7 @@ export const evidenceRoutes: Route[] = [
     url: "/v1/journals/:id/changes",
     summary: "Read a page of the verified feed",
     body: FeedRequestSchema,
-    maxBodyBytes: maxFeedRequestBytes,
+    ...feedRoute,
     produces: json,
     returns: "The page",
     reply: FeedPageReplySchema,
@@ -132,7 +133,7 @@ export const evidenceRoutes: Route[] = [
     url: "/v1/journals/:id/changes/audit",
     summary: "Check a range of links, without returning them",
     body: FeedRequestSchema,
-    maxBodyBytes: maxFeedRequestBytes,
+    ...feedRoute,
     returns: "What was checked",
     reply: FeedAuditReplySchema,
     handle: async ({ api, journalId, body }) => ({
@@ -145,7 +146,7 @@ export const evidenceRoutes: Route[] = [
     url: "/v1/journals/:id/changes/activate",
     summary: "Get the feed's baseline; every journal is active from its creation",
     body: ActivateRequestSchema,
-    maxBodyBytes: maxFeedRequestBytes,
+    ...feedRoute,
     returns: "The baseline",
     reply: ActivateReplySchema,
     handle: async ({ api, journalId }) => ({ ...envelope(journalId), baseline: await api.activateChanges(journalId) }),

@@ -5,12 +5,14 @@ import { Ajv } from "ajv";
 import { type FastifyBaseLogger, type FastifyInstance, fastify, LogController } from "fastify";
 import { JournalError } from "../core/errors.js";
 import { ErrorReplySchema } from "../core/schemas/error.js";
+import type { Vitals } from "../core/vitals.js";
 import { artifactRoutes } from "./artifact-routes.js";
 import { BodyBudget } from "./body-budget.js";
 import { entryRoutes } from "./entry-routes.js";
 import { replyWithError } from "./error-reply.js";
 import { evidenceRoutes } from "./evidence-routes.js";
 import { journalRoutes } from "./journal-routes.js";
+import { rememberingScrapers } from "./known-scrapers.js";
 import { metricsRoute } from "./metrics.js";
 import { type RouteContext, registerRoute } from "./register-route.js";
 import type { Route } from "./route.js";
@@ -26,6 +28,8 @@ export interface HttpServerOptions {
   authenticate: RouteContext["authenticate"];
   checkHealth?: () => Promise<void>;
   log: FastifyBaseLogger;
+  /** The store's part of `/metrics`. */
+  vitals?: Vitals | undefined;
   /** If given, a request whose Host is none of these names is refused, whatever its port. */
   hostNames?: readonly string[] | undefined;
   /** Adds routes that are no part of the API, and so are left out of `/openapi.json`. */
@@ -83,14 +87,9 @@ export async function createHttpServer(options: HttpServerOptions): Promise<Http
     },
   });
 
-  const routes = [
-    ...journalRoutes,
-    ...entryRoutes,
-    ...searchRoutes,
-    ...artifactRoutes,
-    ...evidenceRoutes,
-    metricsRoute(app),
-  ];
+  const routes = [...journalRoutes, ...entryRoutes, ...searchRoutes, ...artifactRoutes, ...evidenceRoutes];
+  const scrapeContext = { ...context, authenticate: rememberingScrapers(authenticate) };
+  registerRoute(app, metricsRoute(app, options.vitals), scrapeContext);
   const streamsBody = (route: Route): boolean => route.rawBody !== undefined;
   // A parser of bodies belongs to a scope, so the routes that read their own have a scope apart.
   await app.register(async (scope) => {

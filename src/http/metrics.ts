@@ -1,17 +1,21 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import * as Type from "@sinclair/typebox";
 import type { FastifyInstance } from "fastify";
-import { Gauge, Histogram, Registry } from "prom-client";
+import { Counter, Gauge, Histogram, Registry } from "prom-client";
 import { requirePermission } from "../access/caller.js";
+import { errorCodes } from "../core/errors.js";
 import type { AttesterStatus } from "../core/schemas/attesters.js";
+import type { Lags, Vitals } from "../core/vitals.js";
+import { toJournalError } from "./error-reply.js";
 import type { Route } from "./route.js";
 import { bytesRoute } from "./route.js";
+import { storeMetrics } from "./store-metrics.js";
 
 /** The other metrics matter most while the database is away, so a scrape does not wait long for it. */
-const storePatienceMs = 3000;
+const storePatienceMs = 2000;
 
 /** Starts measuring `app`, and gives the route that reports it. No label holds anything that a caller wrote. */
-export function metricsRoute(app: FastifyInstance): Route {
+export function metricsRoute(app: FastifyInstance, vitals: Vitals | undefined): Route {
   const registry = new Registry();
   const durations = new Histogram({
     name: "journalfs_http_request_duration_seconds",
@@ -26,6 +30,16 @@ export function metricsRoute(app: FastifyInstance): Route {
     registers: [registry],
   });
   const setAttesters = attesterGauges(registry);
+  const setStore = vitals && storeMetrics(registry, vitals);
+  countRefusals(app, registry);
+  let readingLags: Promise<Lags> | undefined;
+  /** Scrapes share a reading, so that they do not pile up on a database that hangs. */
+  const readLags = async (): Promise<Lags | undefined> => {
+    readingLags ??= vitals?.readLags().finally(() => {
+      readingLags = undefined;
+    });
+    return readingLags;
+  };
   app.addHook("onResponse", (request, reply, done) => {
     durations.observe(
       { method: request.method, route: request.routeOptions.url ?? "", status: reply.statusCode },
@@ -42,11 +56,33 @@ export function metricsRoute(app: FastifyInstance): Route {
     reply: Type.String(),
     async handle({ api, grant }) {
       requirePermission(grant, "journal:admin");
-      const attesters = api.describeAttesters().catch(() => []);
-      setAttesters(await Promise.race([attesters, sleep(storePatienceMs, [], { ref: false })]));
+      const [attesters, lags] = await Promise.all([ifAnswered(api.describeAttesters()), ifAnswered(readLags())]);
+      setAttesters(attesters ?? []);
+      setStore?.(lags);
       memory.set(process.memoryUsage.rss());
       return registry.metrics();
     },
+  });
+}
+
+/** Undefined if the store fails, or takes too long. */
+function ifAnswered<Answer>(asking: Promise<Answer>): Promise<Answer | undefined> {
+  return Promise.race([asking.catch(() => undefined), sleep(storePatienceMs, undefined, { ref: false })]);
+}
+
+function countRefusals(app: FastifyInstance, registry: Registry): void {
+  const refusals = new Counter({
+    name: "journalfs_refusals_total",
+    help: "Requests that were refused or failed, by the code of their error",
+    labelNames: ["operation", "code"],
+    registers: [registry],
+  });
+  // Prometheus sees no increase in a series that begins at 1, so each begins at 0.
+  for (const operation of ["append", "other"]) for (const code of errorCodes) refusals.inc({ operation, code }, 0);
+  app.addHook("onError", (request, _reply, error, done) => {
+    const isAppend = request.method === "POST" && request.routeOptions.url?.endsWith("/entries");
+    refusals.inc({ operation: isAppend ? "append" : "other", code: toJournalError(error, request).code });
+    done();
   });
 }
 

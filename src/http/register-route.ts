@@ -1,6 +1,6 @@
-import type { Duplex } from "node:stream";
+import { type Duplex, Readable } from "node:stream";
 import type { TSchema } from "@sinclair/typebox";
-import type { FastifyInstance, FastifyReply, FastifyRequest, FastifySchema } from "fastify";
+import type { FastifyInstance, FastifyReply, FastifyRequest, FastifySchema, preParsingHookHandler } from "fastify";
 import type { Authenticated } from "../access/caller.js";
 import { hasCode, JournalError } from "../core/errors.js";
 import { isJournalId } from "../core/ids.js";
@@ -11,6 +11,7 @@ import { ClosedObject } from "../core/schemas/basics.js";
 import { checkShape } from "../core/schemas/check-shape.js";
 import { ErrorReplySchema } from "../core/schemas/error.js";
 import type { BodyBudget } from "./body-budget.js";
+import { bodyChunks, isGzipped } from "./request-body.js";
 import { BinarySchema, type Call, json, type Route } from "./route.js";
 
 const reauthenticateMs = 500;
@@ -28,19 +29,28 @@ export function registerRoute(app: FastifyInstance, route: Route, context: Route
   const authenticate = (request: FastifyRequest): Promise<Authenticated> =>
     context.authenticate(tokenOf(request), request.raw.socket);
   const holdsBody = bodySchema !== undefined || route.maxBodyBytes !== undefined;
+  const bodyLimit = route.maxBodyBytes ?? maxDocumentBytes;
+  const isStreamed = route.rawBody !== undefined && route.maxBodyBytes === undefined;
+  const chunksOf = (request: FastifyRequest, reply: FastifyReply): AsyncIterable<Buffer> => {
+    if (isStreamed) return bodyChunks(request.raw, { maxBytes: Number.POSITIVE_INFINITY });
+    const onUnpacked = (bytes: number): void => context.bodies.charge(request, reply, tokenOf(request) ?? "", bytes);
+    return bodyChunks(request.raw, { maxBytes: bodyLimit, onUnpacked });
+  };
 
   app.route({
     method: route.method,
     url: route.url,
-    bodyLimit: route.maxBodyBytes ?? maxDocumentBytes,
+    bodyLimit,
+    config: { errorContractVersion: route.errorContractVersion },
     schema: schemasOf(route),
     // Before the body is read, so that a stranger cannot make the server hold one.
     async onRequest(request, reply) {
       const caller = await authenticate(request);
       caller.onRequest?.();
       callers.set(request, caller);
-      if (holdsBody) context.bodies.reserve(request, reply, tokenOf(request) ?? "");
+      if (!isGzipped(request.raw) && holdsBody) context.bodies.reserve(request, reply, tokenOf(request) ?? "");
     },
+    preParsing: route.rawBody ? [] : unpacking(chunksOf),
     onError(request, _reply, error, done) {
       const { id = "" } = request.params as { id?: string };
       const denial = {
@@ -67,10 +77,24 @@ export function registerRoute(app: FastifyInstance, route: Route, context: Route
         body: request.body,
         request,
         reply,
+        bodyChunks: () => chunksOf(request, reply),
         lifetime: () => lifetimeOf(reply, context.running, () => authenticate(request)),
       } as Call<never, never>);
     },
   });
+}
+
+/** Has Fastify gather the unpacked body in place of the one that was sent. */
+function unpacking(
+  chunksOf: (request: FastifyRequest, reply: FastifyReply) => AsyncIterable<Buffer>,
+): preParsingHookHandler {
+  return (request, reply, sent, done) => {
+    if (!isGzipped(request.raw)) return done(null, sent);
+    const unpacked = Readable.from(chunksOf(request, reply), { objectMode: false });
+    // Fastify compares this, and not what it gathered, with Content-Length.
+    const receivedEncodedLength = Number(request.headers["content-length"] ?? 0);
+    done(null, Object.assign(unpacked, { receivedEncodedLength }));
+  };
 }
 
 /** The route as Fastify describes it, which is also what `/openapi.json` is made from. */

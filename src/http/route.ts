@@ -11,6 +11,8 @@ export interface Call<Query = unknown, Body = unknown> extends Authenticated {
   body: Body;
   request: FastifyRequest;
   reply: FastifyReply;
+  /** For a route with `rawBody`: the body, unpacked, within `maxBodyBytes`. */
+  bodyChunks(): AsyncIterable<Buffer>;
   /** For long work: aborts when the client leaves, its token stops being valid, or the server stops. */
   lifetime(): AbortSignal;
 }
@@ -23,10 +25,12 @@ interface RouteDescription<Query extends TObject, Body extends TSchema, Reply ex
   headers?: TObject;
   /** The body is a JSON document with this schema. */
   body?: Body;
-  /** The handler reads the body itself, from `request.raw`. */
+  /** The handler reads the body itself, from `bodyChunks`. */
   rawBody?: { mediaTypes: Record<string, TSchema> };
-  /** With `rawBody`, the handler enforces this, and a body may have any length without it. */
+  /** On the unpacked body. Without it, a `rawBody` may have any length. */
   maxBodyBytes?: number;
+  /** Set where an error's reply has a `contract_version`. */
+  errorContractVersion?: number;
   /** Whether a Range header is answered with a part of the reply. */
   servesRanges?: true;
   /** What a success means, in words. */

@@ -12,9 +12,11 @@ import { pageSize } from "../core/search/search-filter.js";
 import { bytesRoute, type Call, json, ndjson, type Route } from "./route.js";
 import { slowJson } from "./streaming.js";
 
+const drive9CursorHeader = "x-drive9-next-cursor";
+
 async function handle({ api, query, reply }: Call<SearchQuery>): Promise<string> {
   const { matches, nextCursor } = await api.search({ ...query, limit: pageSize(query.limit) });
-  if (nextCursor !== null) reply.header(nextCursorHeader, nextCursor);
+  if (nextCursor !== null) reply.header(nextCursorHeader, nextCursor).header(drive9CursorHeader, nextCursor);
   return matches.map((match) => `${formatMatch(match)}\n`).join("");
 }
 

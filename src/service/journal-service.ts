@@ -3,6 +3,7 @@ import { guard } from "../access/guard.js";
 import type { AdminApi } from "../core/admin-api.js";
 import type { JournalApi } from "../core/api.js";
 import { checkWritable } from "../store/check-writable.js";
+import type { Vitals } from "../core/vitals.js";
 import type { Database } from "../store/database.js";
 import { openDatabase } from "../store/open-database.js";
 import { readKeyRows } from "../store/tables/key-rows.js";
@@ -14,6 +15,7 @@ import { withinLimits } from "./limits/writer-limits.js";
 import { type DaemonLog, Upkeep } from "./maintenance/upkeep.js";
 import { assembleParts, closeParts, type ServiceParts, type ServiceSettings } from "./service-parts.js";
 import { StoreAdminApi } from "./store-admin-api.js";
+import { storeVitals } from "./store-vitals.js";
 
 export type { ServiceSettings };
 
@@ -54,6 +56,10 @@ export class JournalService {
 
   get description(): string {
     return this.#parts.database.driver.description;
+  }
+
+  get vitals(): Vitals {
+    return storeVitals(this.#parts);
   }
 
   /** `JournalApi`, with the caller's rights. */

@@ -113,7 +113,10 @@ export async function assembleParts(database: Database, settings: ServiceSetting
   const attestation = new Attestation(database, sealLog, settings);
   if (isDaemon) await attestation.load();
   const sealer = new Sealer({ database, signer, history, trustedKeys, engine, heads });
-  const disks = disksOf(database, [artifactFolderOf(database, settings), await localDataFolderOf(database, isDaemon)]);
+  const disks = disksOf(database, {
+    database: await localDataFolderOf(database, isDaemon),
+    artifacts: artifactFolderOf(database, settings),
+  });
   const system = new SystemJournal(database, engine, heads, redactor);
   const lineage = await history.lineage();
   const seeded = lineage?.isSeeded === false ? await learnFromAllSeals({ database, history, trustedKeys }) : 0;

@@ -27,6 +27,7 @@ export function useServer(kind: DatabaseKind = "SQLite", settings = {}): TestSer
       log: pino({ level: "silent" }),
       checkHealth: () => service.checkHealth(),
       authenticate: (secret) => service.authenticate(secret),
+      vitals: service.vitals,
     });
     const url = await server.listen("127.0.0.1", 0);
     const newToken = async (grant: Grant = { permissions: ["journal:admin"] }, tenantId = "local") =>

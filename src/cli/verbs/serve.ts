@@ -17,6 +17,7 @@ export async function run(options: StoreOptions & { listen: string }): Promise<v
       log,
       checkHealth: () => service.checkHealth(),
       authenticate: (secret) => service.authenticate(secret),
+      vitals: service.vitals,
       addPages: viewerPages(),
     });
     optimizeSooner();

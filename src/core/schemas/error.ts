@@ -5,6 +5,7 @@ import { OneOf, WholeNumber } from "./basics.js";
 
 export const ErrorReplySchema = Type.Object(
   {
+    contract_version: Type.Optional(WholeNumber("On the feed's routes: the version of this envelope, which is 1", 1)),
     error: Type.Object({
       code: OneOf(errorCodes),
       message: Type.String(),

@@ -24,6 +24,7 @@ import type { Heads } from "../append/heads.js";
 import { requireJournal } from "../journals.js";
 import { JournalTree } from "../proofs/journal-tree.js";
 import { type LearningNeeds, learnFromSeals } from "./learn-seals.js";
+import { PutOffSeals } from "./put-off-seals.js";
 import { isRefusalToSign } from "./signed-history.js";
 import type { Signer } from "./signer.js";
 
@@ -57,6 +58,7 @@ export interface SealerNeeds extends LearningNeeds {
 
 /** Signs journals' heads, and closes journals. It signs only what `SignedHistory` has checked. */
 export class Sealer {
+  readonly putOff: PutOffSeals = new PutOffSeals();
   readonly #needs: SealerNeeds;
 
   constructor(needs: SealerNeeds) {
@@ -107,6 +109,7 @@ export class Sealer {
         await this.seal(state);
       } catch (error) {
         if (!isRefusalToSign(error)) return void failures.push(error);
+        this.putOff.note(state);
         // It waits another period, so that any number of such journals cannot keep the others from their seals.
         await database.run(updateJournal(state.journal_key, { unsealed_since: Date.now() }));
         refusals.push(error);

@@ -11,15 +11,16 @@ const diskBytesPerByte = 3;
 const measurementLifeMs = 100;
 
 /** The disks of this machine that the store writes to: that of its file, and those of the folders, each once. */
-export function disksOf(database: Database, folders: readonly (string | undefined)[]): DiskRoom[] {
+export function disksOf(database: Database, folders: Record<string, string | undefined>): DiskRoom[] {
   const { file } = database.driver;
   const disks = new Map<number, DiskRoom>();
-  if (file) disks.set(statSync(file.path).dev, new DiskRoom(() => file.measure()));
-  for (const given of folders.filter((folder) => folder !== undefined)) {
+  if (file) disks.set(statSync(file.path).dev, new DiskRoom("database", () => file.measure()));
+  for (const [name, given] of Object.entries(folders)) {
+    if (given === undefined) continue;
     let folder = resolve(given);
     while (!existsSync(folder)) folder = dirname(folder);
     const { dev } = statSync(folder);
-    if (!disks.has(dev)) disks.set(dev, new DiskRoom(() => spaceAt(folder)));
+    if (!disks.has(dev)) disks.set(dev, new DiskRoom(name, () => spaceAt(folder)));
   }
   return [...disks.values()];
 }
@@ -30,7 +31,9 @@ export function disksOf(database: Database, folders: readonly (string | undefine
  * owner goes further, and a runner's record of its gaps further still.
  */
 export class DiskRoom {
-  readonly #measure: () => Space;
+  /** What the store keeps on this disk. */
+  readonly name: string;
+  readonly measure: () => Space;
   #space: Space = { freeBytes: 0, diskBytes: 0 };
   #measuredAtMs = Number.NEGATIVE_INFINITY;
   /** What has been admitted and is not on the disk yet. */
@@ -38,8 +41,9 @@ export class DiskRoom {
   /** What each confined writer has written since the disk became tight. */
   readonly #writtenWhileTight = new Map<string, number>();
 
-  constructor(measure: () => Space) {
-    this.#measure = measure;
+  constructor(name: string, measure: () => Space) {
+    this.name = name;
+    this.measure = measure;
   }
 
   /** `confinedWriter` names a token, a scoped mount or a run. Without it, the meter is the owner's. */
@@ -66,7 +70,7 @@ export class DiskRoom {
   }
 
   #measureAgain(): void {
-    const { freeBytes, diskBytes } = this.#measure();
+    const { freeBytes, diskBytes } = this.measure();
     this.#space = { freeBytes: freeBytes - this.#pendingBytes, diskBytes };
     this.#measuredAtMs = performance.now();
     if (freeBytes >= 2 * this.#reserveBytes) this.#writtenWhileTight.clear();
