@@ -1,10 +1,18 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Batcher } from "../client/batcher.js";
 import type { FramedRecord, Framer, FramingFailure } from "../core/json/framing.js";
+import { type Remedies, withRemedy } from "../core/mistakes.js";
+
+const remedies: Remedies = {
+  missingType: "or give -t TYPE for entries that have none, or --ingest log for a logger's lines",
+  array: "give --json-array for an array of entries, or --ingest log for lines of text",
+  text: "give --ingest log for lines of text",
+  notAnArray: "leave out --json-array if there is an entry on each line",
+};
 
 export class BadInput extends Error {
   constructor({ error, line }: FramingFailure) {
-    super(`line ${line}: ${error.message}`, { cause: error });
+    super(`line ${line}: ${withRemedy(error, remedies).message}`, { cause: error });
   }
 }
 

@@ -8,7 +8,8 @@ import type { ArtifactRef } from "../core/schemas/entry.js";
 /** An entry to append. A member that is not named here goes into its summary. */
 export interface NewEntry {
   type: string;
-  status?: string;
+  /** What is not a valid status, such as 404, goes into the summary. */
+  status?: unknown;
   subjects?: readonly string[];
   summary?: unknown;
   occurred_at?: string | Date;

@@ -4,10 +4,8 @@ import { defaultPageItems } from "../core/limits.js";
 import { ClosedObject, Seq, WholeNumber } from "../core/schemas/basics.js";
 import { StoredArtifactSchema } from "../core/schemas/entry.js";
 
-
 import { BinarySchema, bytesRoute, jsonRoute, type Route } from "./route.js";
 import { allowPauses, ranged } from "./streaming.js";
-
 
 /** Whatever an entry declares, a browser gets a download that cannot run. */
 const inertHeaders = { "x-content-type-options": "nosniff", "content-security-policy": "sandbox; default-src 'none'" };

@@ -2,8 +2,8 @@ import { type Authenticated, type Caller, checkTenantId } from "../access/caller
 import { guard } from "../access/guard.js";
 import type { AdminApi } from "../core/admin-api.js";
 import type { JournalApi } from "../core/api.js";
-import { checkWritable } from "../store/check-writable.js";
 import type { Vitals } from "../core/vitals.js";
+import { checkWritable } from "../store/check-writable.js";
 import type { Database } from "../store/database.js";
 import { openDatabase } from "../store/open-database.js";
 import { readKeyRows } from "../store/tables/key-rows.js";

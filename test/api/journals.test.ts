@@ -86,7 +86,11 @@ describe.each(implementations)("journals on %s", (name) => {
       append(it.api, id, { type: "a" }, { status: "ok" }),
       append(it.api, id, { type: "b" }),
     ]);
-    expect(bad.reason).toMatchObject({ code: "validation_failed", entryIndex: 1, message: "type is missing" });
+    expect(bad.reason).toMatchObject({
+      code: "validation_failed",
+      entryIndex: 1,
+      message: expect.stringMatching(/^type is missing/),
+    });
     expect(good.value).toMatchObject({ first_seq: 1, count: 1 });
   });
 

@@ -74,13 +74,13 @@ describe.each(Object.keys(backends))("the verbs through the %s", (name) => {
   });
 
   test.each([
-    ['{"type":"a"}\n\n{"typo":1}\n{"type":"c"}\n', "", "line 3: type is missing (entries stored before that: 1)"],
+    ['{"type":"a"}\n\n{"typo":1}\n{"type":"c"}\n', "", /line 3: type is missing.*\(entries stored before that: 1\)/],
     ['{"type":"a"}\n{"type":', "", "line 2: the input ended inside a record"],
     ['[{"type":"a"},', "--json-array", "ended before the array did (entries stored before that: 1)"],
     ['{"type":"a"}\n{"type":"b","source":"gateway_observed"}', "", "line 2: the entry claims source gateway_observed"],
   ])("bad input %j names its line and keeps what came before", async (input, flags, message) => {
     const { stdout, stderr } = await failing(`journal append $id ${flags}; echo $?; journal cat $id | wc -l`, input);
-    expect(stderr).toContain(message);
+    expect(stderr).toMatch(message);
     expect(stdout).toBe("1\n1\n");
   });
 

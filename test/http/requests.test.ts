@@ -57,6 +57,27 @@ describe("what drive9's clients rely on", () => {
     expect([response.status, await response.json()]).toMatchObject([200, { first_seq: 1, count, idempotent: false }]);
   });
 
+  test("an empty journal_id and a schema_version of 0 count as absent", async () => {
+    const created = await (await server.fetch("/v1/journals", { method: "POST", body: '{"journal_id":""}' })).json();
+    expect(created.journal_id).toMatch(/^jrn_/);
+    const entry = { type: "a", schema_version: 0, status: "", source: "", correlation_id: "", parent_entry_id: "" };
+    await post(created.journal_id, JSON.stringify(entry), { "idempotency-key": "same" });
+    const replay = await post(created.journal_id, '{"type":"a"}', { "idempotency-key": "same" });
+    expect(await replay.json()).toMatchObject({ idempotent: true });
+    expect(await lines(`/v1/journals/${created.journal_id}/entries`)).toMatchObject([{ schema_version: 1 }]);
+  });
+
+  test("the next cursor is in drive9's header too, while more may follow", async () => {
+    const id = await journalWith(server.client);
+    await post(id, '[{"type":"a"},{"type":"a"}]');
+    const path = `/v1/journal-entries?journal_id=${id}&type=a`;
+    const { headers } = await server.fetch(`${path}&limit=1`);
+    const cursor = headers.get("x-drive9-next-cursor");
+    expect(cursor).toBe(headers.get("x-next-cursor"));
+    const last = await server.fetch(`${path}&cursor=${cursor}`);
+    expect([last.headers.get("x-drive9-next-cursor"), await last.json()]).toMatchObject([null, { seq: 1 }]);
+  });
+
   test("reads give 100 lines by default and 1,000 at most, even of large entries", async () => {
     const id = await journalWith(server.client, ...notes(1100, { text: "x".repeat(5000) }));
     const seqs = async (query) => (await lines(`/v1/journals/${id}/entries?${query}`)).map((entry) => entry.seq);
@@ -179,3 +200,20 @@ test("the server stops cleanly under a follower, and its log has no token", asyn
   expect(served.server.log()).toContain("listening");
   expect(served.server.log()).not.toContain(token);
 });
+
+test.each(["changes", "changes/audit", "changes/activate"])(
+  "each error of %s has contract_version 1",
+  async (route) => {
+    const query = route.endsWith("activate") ? undefined : { after: null, through: null, limit: 1 };
+    const body = JSON.stringify({ contract_version: 2, query });
+    for (const [status, init] of [
+      [404, { body }],
+      [400, { body: "{" }],
+      [413, { body: " ".repeat(70_000) }],
+      [401, { body, headers: { authorization: "Bearer none" } }],
+    ]) {
+      const response = await server.fetch(`/v1/journals/absent/${route}`, { method: "POST", ...init });
+      expect([response.status, await response.json()]).toMatchObject([status, { contract_version: 1, error: {} }]);
+    }
+  },
+);

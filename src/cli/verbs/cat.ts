@@ -1,6 +1,7 @@
 import { checkedArtifact } from "../../client/checked-artifact.js";
 import { checkedLines } from "../../client/checked-lines.js";
 import { type BackendOptions, withApi } from "../../config/backend.js";
+import { JournalError } from "../../core/errors.js";
 import { printPainted } from "../colour.js";
 import { print } from "../output.js";
 import { UsageError } from "../usage-error.js";
@@ -29,6 +30,14 @@ export async function run(journalId: string, options: CatOptions): Promise<void>
         ? checkedLines(api, journalId, { ...range, follow })
         : checkedArtifact(api, journalId, seq as number, artifact);
     const timeline = wantsTimeline ? new (await import("../timeline.js")).Timeline(api) : undefined;
-    for await (const chunk of chunks) await (timeline ? printPainted(await timeline.format(chunk)) : print(chunk));
+    let hasPrinted = false;
+    for await (const chunk of chunks) {
+      await (timeline ? printPainted(await timeline.format(chunk)) : print(chunk));
+      hasPrinted = true;
+    }
+    if (seq === undefined || artifact !== undefined || hasPrinted) return;
+    const head = await api.getHead(journalId);
+    const extent = head.seq === 0 ? "it is empty" : `its last is ${head.seq}`;
+    throw new JournalError("not_found", `journal ${journalId} has no entry ${seq}: ${extent}`);
   });
 }

@@ -46,6 +46,7 @@ export function optionalText(value: unknown, what: string, maxCharacters: number
 }
 
 const namePattern = /^[a-z][a-z0-9_.-]*$/;
+const maxStatusChars = 64;
 
 /** A type, status, kind, subject type or label key. */
 export function normalizeName(value: unknown, what: string, maxCharacters: number): string {
@@ -57,8 +58,15 @@ export function normalizeName(value: unknown, what: string, maxCharacters: numbe
   throw invalid(`${what} ${quote(given)} must start with a letter and hold only letters, digits, "_", "." and "-"`);
 }
 
+/** The normal form of a valid status, and null for any other value. */
+export function asStatus(value: unknown): string | null {
+  if (typeof value !== "string") return null;
+  const name = value.trim().toLowerCase();
+  return name.length <= maxStatusChars && namePattern.test(name) ? name : null;
+}
+
 export const normalizeType = (value: unknown): string => normalizeName(value, "type", 128);
-export const normalizeStatus = (value: unknown): string => normalizeName(value, "status", 64);
+export const normalizeStatus = (value: unknown): string => normalizeName(value, "status", maxStatusChars);
 export const normalizeKind = (value: unknown): string => normalizeName(value, "kind", 64);
 
 export function normalizeSource(value: unknown): Source {

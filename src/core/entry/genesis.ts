@@ -14,7 +14,8 @@ export function normalizeCreateRequest(request: CreateRequest): JournalDraft {
   if (request.source && normalizeSource(request.source) !== "self_reported") {
     throw new JournalError("forbidden", "a journal's own metadata is always self_reported; set source on its entries");
   }
-  const journalId = request.journal_id ?? newId("jrn");
+  // drive9's clients send an empty id to have one made up.
+  const journalId = request.journal_id?.trim() ? request.journal_id : newId("jrn");
   checkChosenJournalId(journalId);
   const metaLabels = Object.entries(request.meta ?? {}).map(([key, value]) => ({ key, value }));
   return {

@@ -1,5 +1,6 @@
 import { JournalError } from "../errors.js";
 import { maxEntryBytes, tooLarge } from "../limits.js";
+import { beginsAsUtf16, notAnObject, utf16Refusal } from "../mistakes.js";
 import { decodeUtf8, RecordBytes } from "./record-bytes.js";
 
 export { decodeUtf8 };
@@ -146,12 +147,13 @@ export class RecordFramer {
       if (byte === byteOrderMark[this.#markBytes]) {
         this.#markBytes = (this.#markBytes + 1) % byteOrderMark.length;
       } else if (this.#markBytes > 0) {
-        throw notAnObject(byteOrderMark[0] as number);
+        throw notAnObject(describeByte(byteOrderMark[0] as number));
       } else if (byte === newline) {
         this.#line++;
       } else if (!isBlank(byte)) {
+        if (beginsAsUtf16(byte, chunk[position + 1])) throw utf16Refusal();
         if (this.#arrayExpects !== undefined) this.#arrayExpects = stepThroughArray(this.#arrayExpects, byte);
-        else if (byte !== openBrace) throw notAnObject(byte);
+        else if (byte !== openBrace) throw notAnObject(describeByte(byte));
         if (byte !== openBrace) continue;
         this.#depth = 1;
         this.#layout = this.#style === "lines" ? "opened" : "multi-line";
@@ -167,6 +169,7 @@ export class RecordFramer {
     let position = from;
     while (this.#layout === "opened" && position < length) {
       const byte = chunk[position] as number;
+      if (byte === 0) throw utf16Refusal();
       if (isBlank(byte)) position++;
       else this.#layout = byte === newline ? "multi-line" : "one-line";
     }
@@ -237,12 +240,9 @@ function isBlank(byte: number): boolean {
   return byte === space || byte === tab || byte === carriageReturn;
 }
 
-function notAnObject(byte: number): JournalError {
-  const found =
-    byte > space && byte < deleteCharacter
-      ? JSON.stringify(String.fromCharCode(byte))
-      : `the byte 0x${byte.toString(16).padStart(2, "0")} (is the input UTF-8?)`;
-  return new JournalError("bad_request", `a record must be a JSON object that starts with "{", but found ${found}`);
+function describeByte(byte: number): string {
+  if (byte > space && byte < deleteCharacter) return JSON.stringify(String.fromCharCode(byte));
+  return `the byte 0x${byte.toString(16).padStart(2, "0")} (is the input UTF-8?)`;
 }
 
 function cutByNewline(inString: boolean): JournalError {

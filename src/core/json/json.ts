@@ -1,5 +1,6 @@
 import { JournalError, quote } from "../errors.js";
 import { maxEntryValues, maxJsonDepth, tooLarge } from "../limits.js";
+import { utf16Refusal } from "../mistakes.js";
 
 /** A number token that a JavaScript number would round or respell, such as `1.0` or `725653563933458432`. */
 export class JsonNumber {
@@ -238,6 +239,7 @@ class JsonParser {
 
   // The text itself stays out of the message: it may hold a secret.
   #expected(what: string): JournalError {
+    if (this.#text.slice(0, 2).includes("\0")) return utf16Refusal();
     const where = this.#position < this.#text.length ? `at character ${this.#position + 1}` : "at the end";
     return new JournalError("bad_request", `bad JSON ${where}: expected ${what}`);
   }

@@ -1,5 +1,6 @@
 import { JournalError } from "../errors.js";
 import { maxBatchBytes } from "../limits.js";
+import { beginsAsUtf16, utf16Refusal } from "../mistakes.js";
 import { isUtf8 } from "../platform.js";
 
 /** A larger record is parsed in another thread, so decoding it here would only take time and memory. */
@@ -63,5 +64,6 @@ export function decodeUtf8(bytes: Buffer, what: string, start = 0, end: number =
 
 function requireUtf8(bytes: Buffer, what: string): Buffer {
   if (isUtf8(bytes)) return bytes;
+  if (beginsAsUtf16(bytes[0], bytes[1])) throw utf16Refusal();
   throw new JournalError("bad_request", `${what} is not UTF-8; convert it, with iconv for example`);
 }

@@ -81,7 +81,7 @@ export class Redactor {
     const envelope: JsonObject = {};
     for (const key of Object.keys(entry)) {
       const value = entry[key] as Json;
-      if (goesToSummary(key)) setMember(content, key, value);
+      if (goesToSummary(key, value)) setMember(content, key, value);
       else envelope[key] = key === "subjects" ? this.#subjects(value) : this.#field(value);
     }
     const redacted = this.json(content, fingerprint) as JsonObject;

@@ -4,8 +4,15 @@ import type { Source } from "../../core/entry/source.js";
 import { JournalError, leavesOutcomeUnknown } from "../../core/errors.js";
 import { newMountKey } from "../../core/ids.js";
 import type { FramedRecord, FramingFailure } from "../../core/json/framing.js";
+import { type Remedies, withRemedy } from "../../core/mistakes.js";
 import { Pacer } from "../../core/pacer.js";
 import type { NodeContext, Write } from "../node.js";
+
+const remedies: Remedies = {
+  missingType: "or write a logger's lines to ingest/log",
+  array: "write an array's entries one by one, as jq -c '.[]' does, or lines of text to ingest/log",
+  text: "write lines of text to ingest/log",
+};
 
 /** Acts on the records from `start` on, and says how many it took. Rejects only when it took none. */
 export type RecordSink<Item = FramedRecord> = (records: readonly Item[], start: number) => Promise<number>;
@@ -53,7 +60,8 @@ export class RecordInput<Item extends { line: number } = FramedRecord> {
       while (taken < records.length) taken += await this.#sink(records, taken);
       if (failure) throw failure.error;
       this.#context.mount.buffers.hold(this, this.#context.path, framer.pendingBytes);
-    } catch (error) {
+    } catch (thrown) {
+      const error = withRemedy(thrown, remedies);
       const refusedLine = records[taken]?.line ?? failure?.line ?? framer.pendingLine;
       this.#fail(error, refusedLine, write.append);
       throw error;

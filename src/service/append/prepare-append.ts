@@ -149,7 +149,7 @@ function needsSpill({ summary }: EntryDraft): boolean {
 
 /** Redaction copies only the values that it changes. */
 function hasOtherSummary(given: JsonObject, redacted: JsonObject): boolean {
-  return Object.keys(given).some((key) => goesToSummary(key) && redacted[key] !== given[key]);
+  return Object.keys(given).some((key) => goesToSummary(key, redacted[key]) && redacted[key] !== given[key]);
 }
 
 function spill(draft: EntryDraft, isRedacted: boolean): Buffer {
