@@ -3,8 +3,14 @@ import { verifyArchive } from "../../archive/verify-archive.js";
 import { writeWhole } from "../../blobs/durable-files.js";
 import type { RetentionReport } from "../../core/admin-api.js";
 import { endOf, type RetentionPeriod } from "../../core/entry/retention.js";
-import { JournalError } from "../../core/errors.js";
-import { type JournalName, type JournalRow, retentionOf, updateJournal } from "../../store/tables/journal-rows.js";
+import { hasCode, JournalError } from "../../core/errors.js";
+import {
+  findState,
+  type JournalName,
+  type JournalRow,
+  retentionOf,
+  updateJournal,
+} from "../../store/tables/journal-rows.js";
 import { readRetentionStates } from "../../store/tables/maintenance-rows.js";
 import { type ExportNeeds, exportJournal } from "../evidence/export.js";
 import { requireJournal } from "../journals.js";
@@ -38,12 +44,20 @@ export async function applyRetention(needs: RetentionNeeds, pace: Pace): Promise
         else if (hasRunningPolicy) await applyPolicy(needs, pace, name, report);
       } catch (error) {
         if (!(error instanceof JournalError)) throw error;
-        report.failures.push(`${name.journalId}: ${error.message}`);
+        const wasOvertaken = hasRunningPolicy && (await isDeletedByAnother(needs, name, error));
+        if (!wasOvertaken) report.failures.push(`${name.journalId}: ${error.message}`);
       }
       afterKey = state.journal_key;
     }
     await pace.pause();
   }
+}
+
+/** Every daemon collects too. A journal that another collector is deleting looks gone or damaged to this one. */
+async function isDeletedByAnother(needs: RetentionNeeds, name: JournalName, error: JournalError): Promise<boolean> {
+  if (!hasCode(error, "gone", "storage_inconsistency")) return false;
+  const state = await findState(needs.database, name);
+  return state?.absence === "deleting" || state?.absence === "deleted";
 }
 
 async function applyPolicy(
