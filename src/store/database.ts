@@ -100,6 +100,16 @@ export class Database implements Reader {
     return this.retrying(() => this.driver.all(query));
   }
 
+  /** For the start of a process: a busy database is worth retrying, but a server that is not there is reported at once. */
+  async allUnlessAway<Row>(query: Query<Row>): Promise<Row[]> {
+    try {
+      return await this.driver.all(query);
+    } catch (error) {
+      if (error instanceof NoAnswer || !hasCode(error, "unavailable")) throw error;
+      return this.all(query);
+    }
+  }
+
   /** The reader for going through this many entries. For many, it is one that does not hold up appends. */
   readerFor(entries: number): Reader {
     if (entries < minEntriesForBackgroundRead) return this;

@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { hasCode } from "../core/errors.js";
-import { type Database, first, NoAnswer, type Reader } from "./database.js";
+import { type Database, first, type Reader } from "./database.js";
 import { compile, tables } from "./query.js";
 
 /** Before the file with this ending, the entries are moved and indexed. That is too long a job to do under the lock. */
@@ -55,11 +55,7 @@ async function applyScripts(database: Database, scripts: readonly string[], vers
 
 async function appliedVersionWithoutLock(database: Database): Promise<number> {
   try {
-    return await appliedVersion(database.driver).catch((error) => {
-      // A busy database is worth retrying. A server that is not there is better reported at once.
-      if (error instanceof NoAnswer || !hasCode(error, "unavailable")) throw error;
-      return appliedVersion(database);
-    });
+    return await appliedVersion({ dialect: database.dialect, all: (query) => database.allUnlessAway(query) });
   } catch (error) {
     // A new database has no table to ask.
     if (hasCode(error, "internal")) return 0;

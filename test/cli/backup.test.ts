@@ -102,7 +102,7 @@ test("a backup says so when the store has lost an artifact, and refuses a store 
 });
 
 test("a MySQL database is dumped while in use, and restored, as the manual shows", async () => {
-  const [from, to] = await Promise.all([1, 2].map(() => newDatabaseOn(inject("mariaDbUrl"))));
+  const [from, to] = await Promise.all([1, 2].map(() => newDatabaseOn(inject("ownMariaDbUrl"))));
   const flagsOf = (url: URL) =>
     `--no-defaults -u${url.username} -h${url.hostname} -P${url.port} ${url.pathname.slice(1)}`;
   const store = scratch({ env: { JOURNAL_DB: from } });

@@ -1,8 +1,8 @@
-import { describe, expect, test } from "vitest";
+import { describe, expect, inject, test } from "vitest";
 import { databases, journalWith, notes, useStore } from "../support/store.js";
 
 describe.each(databases)("on %s", (kind) => {
-  const store = useStore(kind);
+  const store = useStore(kind, { server: inject("ownMariaDbUrl") });
 
   test("a search finds what is in a long backlog, also when no segment can be written", async () => {
     const refusal = kind === "SQLite" ? "begin select json('bad'); end" : "for each row signal sqlstate '45000'";

@@ -9,6 +9,7 @@ import { newDatabaseOn } from "../../scripts/mariadb.js";
 import { formatSeal } from "../../src/core/evidence/seal.js";
 import { verifyScopes } from "../../src/core/evidence/verdict.js";
 import { JournalService } from "../../src/service/journal-service.js";
+import { parseMysqlUrl } from "../../src/store/mysql/mysql-url.js";
 import { append, bytesOf, caller } from "../support/store.js";
 
 export const heads = {
@@ -39,7 +40,7 @@ export function unpackStore(home: string, schema: Schema): void {
 /** Gives the URL of a new database that holds the schema's dump. */
 export async function loadDump(schema: Schema): Promise<string> {
   const url = await newDatabaseOn(inject("mariaDbUrl"));
-  const connection = await createConnection({ uri: url, multipleStatements: true });
+  const connection = await createConnection({ ...parseMysqlUrl(url).options, multipleStatements: true });
   const dump = gunzipSync(readFileSync(storedFile(schema, "dump.sql.gz"))).toString();
   try {
     // A whole dump can be larger than a packet may be.

@@ -4,7 +4,7 @@ import type { Identity } from "../../core/schemas/basics.js";
 import type { Database } from "../../store/database.js";
 import { backdateUploads } from "../../store/tables/artifact-rows.js";
 import { deleteUnfinishedImport } from "../../store/tables/import-rows.js";
-import { findJournal, type JournalRow, lockState, updateJournal } from "../../store/tables/journal-rows.js";
+import { findJournal, type JournalRow, lockStates, updateJournal } from "../../store/tables/journal-rows.js";
 import type { SystemJournal } from "../system-journal.js";
 import { collectUploads } from "./collect-uploads.js";
 import { deleteEntryRows } from "./delete-entry-rows.js";
@@ -32,7 +32,7 @@ export async function discardImport(
   if (found.deleted_at === null) await system.record(tenantId, "journal.import.discarded", { journal_id: journalId });
   // An import that is still running sees `deleted_at` at its next step, and stops.
   const journal = await database.transaction(async (transaction) => {
-    await lockState(transaction, journalKey);
+    await lockStates(transaction, [journalKey]);
     const locked = await findJournal(transaction, { tenantId, journalId });
     if (locked?.absence !== "importing")
       throw new JournalError("conflict", `the import of ${journalId} has just ended: look at it, then delete it again`);

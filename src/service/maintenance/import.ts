@@ -22,7 +22,7 @@ import {
   insertJournal,
   type JournalName,
   type JournalRow,
-  lockState,
+  lockStates,
   updateJournal,
 } from "../../store/tables/journal-rows.js";
 import { labelWrites } from "../../store/tables/label-rows.js";
@@ -132,7 +132,7 @@ function findOrBeginJournal(
 
 /** Locks the journal's row for the next step of its import. */
 async function lockImport(transaction: Transaction, journal: JournalRow): Promise<JournalRow> {
-  await lockState(transaction, journal.journal_key);
+  await lockStates(transaction, [journal.journal_key]);
   const stored = await findJournal(transaction, { tenantId: journal.tenant_id, journalId: journal.journal_id });
   checkNotDiscarded(journal, stored);
   return stored;
