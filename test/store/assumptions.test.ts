@@ -2,6 +2,8 @@
 import { beforeAll, describe, expect, inject, onTestFinished, test, vi } from "vitest";
 import { newDatabaseOn } from "../../scripts/mariadb.js";
 import { verifyScopes } from "../../src/core/evidence/verdict.js";
+import { WriteConflict } from "../../src/store/database.js";
+import { advanceHead, findState } from "../../src/store/tables/journal-rows.js";
 import { startProxy } from "../support/proxy.js";
 import {
   append,
@@ -45,6 +47,16 @@ describe.each(databases)("with no foreign keys on %s, and the journal's row gone
     await lose();
     const outcomes = await Promise.allSettled([id, neighbour].map((to) => append(store.api, to, { type: "second" })));
     expect(outcomes).toMatchObject([{ reason: { code: "not_found" } }, { value: { first_seq: 2 } }]);
+    expect(await rowsLeft()).toEqual([{ seq: 1 }]);
+  });
+
+  test("the head's guard alone stops a write, and all that is behind it", async () => {
+    const { id, lose, rowsLeft } = await journalToLose();
+    const state = await findState(store.database, { tenantId: "local", journalId: id });
+    await lose();
+    const behind = { sql: "delete from journal_entries", parameters: [] };
+    const writing = store.database.driver.write([advanceHead(state, { ...state, head_seq: 2 }), behind]);
+    await expect(writing).rejects.toBeInstanceOf(WriteConflict);
     expect(await rowsLeft()).toEqual([{ seq: 1 }]);
   });
 

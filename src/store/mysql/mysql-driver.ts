@@ -23,16 +23,19 @@ const dialect: Dialect = {
 };
 
 // This sql_mode drops NO_BACKSLASH_ESCAPES, which would defeat mysql2's escaping. It also makes a null in a NOT NULL
-// column an error, which the guards of a write rely on. Under READ COMMITTED, a select after a lock sees what the lock's
-// last holder wrote, on TiDB too.
+// column an error, which `advanceHead` relies on. Under READ COMMITTED, a select after a lock sees what the lock's last
+// holder wrote, on TiDB too.
 const sessionSettings = `
   set names utf8mb4;
   set session sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', time_zone = '+00:00', autocommit = 1,
     group_concat_max_len = 100000000, innodb_lock_wait_timeout = 10, wait_timeout = 60;
   set session transaction isolation level read committed`;
 const begin = "begin /*T! pessimistic */";
-/** Fails, with a null in a NOT NULL column, if the statement before it matched no row. Otherwise it does nothing. */
-const failIfNoneMatched = "insert into journal_migrations (version) select null from dual where row_count() = 0";
+/**
+ * Fails if the statement before it matched no row, by adding 1 to the largest integer. No statement that simply raises
+ * an error is common to all the servers, and this one is cheap because it opens no table.
+ */
+const failIfNoneMatched = "set @guard = 18446744073709551615 + (row_count() = 0)";
 
 /** A pooled connection, with the methods that the store calls. */
 type StoreConnection = Transaction & MigrationConnection;

@@ -4,8 +4,8 @@ import { JournalError } from "../../core/errors.js";
 import { NoAnswer, WriteConflict } from "../database.js";
 
 const syntaxError = 1064;
-/** A null in a NOT NULL column, a duplicate key, and a missing foreign key. */
-const conflictErrors = [1048, 1062, 1452];
+/** A null in a NOT NULL column, a duplicate key, a missing foreign key, and the overflow of `failIfNoneMatched`. */
+const conflictErrors = [1048, 1062, 1452, 1690];
 /** A full disk, a full table, and MySQL's full disk that it does not wait for. */
 const diskFullErrors = [1021, 1114, 3675];
 
