@@ -161,6 +161,15 @@ mount_at() {
     # This mode refuses writes while nothing is mounted, and tells journalfs to keep it so.
     [ -z "$(find "$1" -maxdepth 0 -type d -empty -user "$(id -u)" -perm 700 2>/dev/null)" ] || chmod 1555 "$1"
   fi
+  # AppArmor may forbid /.journal. The command's own default is then a folder that it allows.
+  if [ "$1" = /.journal ] && [ -e /etc/apparmor.d/fusermount3 ]; then
+    allowed=$(JOURNAL_MOUNT='' "$journal" status | sed -n 's/^mount  \(.*\) (.*)$/\1/p')
+    if [ "${allowed:-$1}" != "$1" ]; then
+      echo "This user cannot mount on $1, so $allowed is used. docs/machines.md says how AppArmor can allow $1."
+      mount_at "$allowed"
+      return
+    fi
+  fi
   "$journal" mount "$1" --detach
 }
 

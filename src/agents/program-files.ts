@@ -59,7 +59,8 @@ export function isScriptOf({ name, packageName }: Identity, file: string | undef
   // A package also holds tools, such as ripgrep.
   if (![name, "cli", "index"].includes(basename(file).replace(/^\.|\.(?:[cm]?js|exe)$/g, ""))) return false;
   const owner = installedPackage.exec(file)?.[1] ?? manifestAbove(file)?.name ?? "";
-  return owner === packageName || owner.startsWith(`${packageName}-linux`) || owner.startsWith(`${name}-linux`);
+  const isBuildOf = (prefix: string): boolean => owner.startsWith(`${prefix}-${process.platform}`);
+  return owner === packageName || isBuildOf(packageName) || isBuildOf(name);
 }
 
 /** What package.json says of a program that lies in a folder of its package, such as `bin`. */

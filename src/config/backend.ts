@@ -1,7 +1,9 @@
-import { existsSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
+import { connect } from "node:net";
 import { join } from "node:path";
 import type { Logger } from "pino";
 import { adminGrant, type Grant } from "../access/caller.js";
+import type { HalfDuplex } from "../client/http-transport.js";
 import { channelFileName, MountChannel } from "../client/mount-channel.js";
 import type { JournalApi } from "../core/api.js";
 import { hasCode, JournalError } from "../core/errors.js";
@@ -37,7 +39,7 @@ export async function openBackend(options: BackendOptions): Promise<Backend> {
   const client = new JournalClient({
     server: `the mount at ${dir}`,
     deadlineMs: retryForMs(options),
-    connect: () => new MountChannel(dir),
+    connect: connectorTo(dir),
   });
   return {
     description: client.description,
@@ -45,6 +47,13 @@ export async function openBackend(options: BackendOptions): Promise<Backend> {
     check: () => probe(client),
     close: async () => client.close(),
   };
+}
+
+/** A run on a machine that cannot mount has a socket in place of the channel. */
+function connectorTo(dir: string): () => HalfDuplex {
+  const path = join(dir, channelFileName);
+  if (!statSync(path, { throwIfNoEntry: false })?.isSocket()) return () => new MountChannel(dir);
+  return () => Object.assign(connect(path), { turn() {} });
 }
 
 /** For work that needs rights which no mount has. With a `log`, the caller is a daemon. */

@@ -59,7 +59,7 @@ export function metricsRoute(app: FastifyInstance, vitals: Vitals | undefined): 
       const [attesters, lags] = await Promise.all([ifAnswered(api.describeAttesters()), ifAnswered(readLags())]);
       setAttesters(attesters ?? []);
       setStore?.(lags);
-      memory.set(process.memoryUsage.rss());
+      memory.set(residentBytes());
       return registry.metrics();
     },
   });
@@ -103,4 +103,13 @@ function attesterGauges(registry: Registry): (attesters: readonly AttesterStatus
       failing.set({ kind, name }, Number(problem !== null));
     }
   };
+}
+
+/** On Linux, Node reads it from /proc, which a sandbox may lack. */
+function residentBytes(): number {
+  try {
+    return process.memoryUsage.rss();
+  } catch {
+    return Number.NaN;
+  }
 }

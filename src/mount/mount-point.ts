@@ -1,6 +1,17 @@
-import { accessSync, constants, lstatSync, readFileSync, readlinkSync, realpathSync, statfsSync } from "node:fs";
+import {
+  accessSync,
+  constants,
+  existsSync,
+  lstatSync,
+  readFileSync,
+  readlinkSync,
+  realpathSync,
+  statfsSync,
+} from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
+import { hasProc } from "../store/proc-folder.js";
+import { mayMountUnderAppArmor } from "./apparmor.js";
 
 export const fileSystemName = "journalfs";
 const systemMountDir = "/.journal";
@@ -32,12 +43,31 @@ export function isPlaceholder(dir: string): boolean {
   }
 }
 
-/** `/.journal`, or `~/.journal` for a user who cannot mount there. */
-export function defaultMountDir(): string {
-  return canMountOnSystemDir() ? systemMountDir : join(homedir(), ".journal");
+/** Throws, with the cause, on a machine where nothing can be mounted. */
+export function requireMountSupport(): void {
+  if (hasProc) return;
+  throw new Error(
+    "mounting needs Linux with FUSE and /proc, and this machine has no /proc: " +
+      'the other verbs, such as "journal append" and "journal run", work without a mount',
+  );
 }
 
-function canMountOnSystemDir(): boolean {
+/** `/.journal`, or `~/.journal` for a user who cannot mount there, or the user's runtime folder if AppArmor forbids both. */
+export function defaultMountDir(): string {
+  if (canWriteSystemDir() && isUsable(systemMountDir)) return systemMountDir;
+  const inHome = join(homedir(), ".journal");
+  const runtimeFolder = `/run/user/${process.geteuid?.()}`;
+  return isUsable(inHome) || !existsSync(runtimeFolder) ? inHome : join(runtimeFolder, "journal");
+}
+
+/** Root may have mounted where this user could not. */
+function isUsable(dir: string): boolean {
+  // The folder itself is not looked at, since its daemon may be stopped.
+  const path = join(resolveMountDir(dirname(dir)), basename(dir));
+  return mayMountUnderAppArmor(path) || journalMounts().includes(path);
+}
+
+function canWriteSystemDir(): boolean {
   const refusal = errorCodeOf(() => accessSync(systemMountDir, constants.W_OK));
   if (refusal === "ENOENT" || isPlaceholder(systemMountDir))
     return errorCodeOf(() => accessSync("/", constants.W_OK)) === undefined;
@@ -49,6 +79,7 @@ function canMountOnSystemDir(): boolean {
 
 /** A stale mount is one whose daemon has died. */
 export function mountState(dir: string): "live" | "stale" | "absent" {
+  if (!hasProc) return stateByHelpFile(dir);
   if (mountSource(dir) === undefined) return "absent";
   try {
     // Unlike stat, statfs is never answered from the kernel's cache. The mount may have gone since the table was read.
@@ -56,6 +87,13 @@ export function mountState(dir: string): "live" | "stale" | "absent" {
   } catch {
     return "stale";
   }
+}
+
+/** A sandbox without /proc may still have been given a mount. Every mount has the file `help`. */
+function stateByHelpFile(dir: string): "live" | "stale" | "absent" {
+  const failure = errorCodeOf(() => accessSync(join(dir, "help")));
+  if (failure === undefined) return "live";
+  return failure === "ENOTCONN" ? "stale" : "absent";
 }
 
 /** What the kernel's table lists as the source of the topmost mount on `dir`, if that mount is a journalfs. */
@@ -78,6 +116,7 @@ interface MountTableEntry {
 }
 
 function readMountTable(): MountTableEntry[] {
+  if (!hasProc) return [];
   return readFileSync("/proc/self/mountinfo", "utf8").split("\n").map(parseMountInfo);
 }
 

@@ -6,9 +6,9 @@ import { JournalError } from "../core/errors.js";
 import type { Redactor } from "../core/secrets/redactor.js";
 import { FuseMount } from "../fuse/fuse-mount.js";
 import { reportingFileChanges } from "../namespace/file-changes.js";
-import { describeFailure } from "../namespace/file-error.js";
 import { Namespace, type NamespaceOptions } from "../namespace/namespace.js";
-import { ChannelServer } from "./channel-server.js";
+import { appArmorRefusal, mayMountUnderAppArmor } from "./apparmor.js";
+import { ChannelServer, reportingFailedAppends } from "./channel-server.js";
 import { claimFolder, vacateFolder } from "./mount-folder.js";
 import { logAdapterErrors, logRefusals } from "./mount-log.js";
 import { clearStaleMount, formatOwner, startTicksOf } from "./mount-owner.js";
@@ -23,6 +23,10 @@ export interface MountSettings extends MountScope, Pick<NamespaceOptions, "onFai
   redactor: Redactor;
 }
 
+export interface MountBackend {
+  apiFor(uid: number, grant: Grant): JournalApi;
+}
+
 export interface ServedMount {
   /** Resolves if someone else unmounts it. */
   ended: Promise<void>;
@@ -32,7 +36,7 @@ export interface ServedMount {
 
 export async function serveMount(
   dir: string,
-  backend: { apiFor(uid: number, grant: Grant): JournalApi },
+  backend: MountBackend,
   settings: MountSettings,
   log: Logger,
 ): Promise<ServedMount> {
@@ -99,22 +103,9 @@ export async function serveMount(
     };
   } catch (error) {
     cleanUp();
+    // The mount is tried whatever the profile seems to say, since only the kernel knows what is loaded.
+    const couldMountElsewhere = (error as Error).message.startsWith("cannot mount on");
+    if (couldMountElsewhere && !mayMountUnderAppArmor(dir)) throw new Error(appArmorRefusal(dir), { cause: error });
     throw error;
   }
-}
-
-/** The command line's appends pass the files by, so their failures are reported from here. */
-function reportingFailedAppends(api: JournalApi, onFailedWrite: MountSettings["onFailedWrite"]): JournalApi {
-  if (!onFailedWrite) return api;
-  return {
-    ...api,
-    async append(journalId, request) {
-      try {
-        return await api.append(journalId, request);
-      } catch (error) {
-        onFailedWrite({ path: `/${journalId}/entries`, message: describeFailure(error).message });
-        throw error;
-      }
-    },
-  };
 }

@@ -4,6 +4,7 @@ import { OpenCalls } from "../agents/open-calls.js";
 import { quoteWords } from "../agents/programs.js";
 import type { JournalApi } from "../core/api.js";
 import { hasCode } from "../core/errors.js";
+import { hasProc } from "../store/proc-folder.js";
 import { AgentRecorder } from "./agent-recorder.js";
 import type { ChangeRecorder } from "./changes/change-recorder.js";
 import { processTree } from "./child/process-tree.js";
@@ -39,7 +40,11 @@ export async function recordRun(plan: RunPlan): Promise<number> {
   const commandLine = quoteWords(plan.command);
   const subjects = commandLine.length <= maxSubjectChars ? [`command:${commandLine}`] : [];
   const { folder, artifacts } = (await changes?.start(journal)) ?? {};
-  const manner = { confined: plan.prefix.length > 0, traced: plan.isTraced };
+  const manner = {
+    confined: plan.prefix.length > 0,
+    traced: plan.isTraced,
+    ...(!hasProc && { processes_seen: false }),
+  };
   const summary = { command: commandLine, cwd: process.cwd(), ...manner, folder };
   await journal.observe({ type: "run.started", status: "started", subjects, summary, artifacts });
 

@@ -4,11 +4,11 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { entriesOf } from "../agents/sessions/agent-files.js";
 import type { JournalApi } from "../core/api.js";
-import { makeClosedFolder, removeFolder } from "../mount/mount-folder.js";
-import { clearStaleMount, startTicksOf } from "../mount/mount-owner.js";
-import { mountState, resolveMountDir } from "../mount/mount-point.js";
+import { isStillRunning, startTicksOf } from "../mount/mount-owner.js";
 import { giveToFolderOwner, makePrivateFolderSync } from "../store/private-files.js";
+import { hasProc } from "../store/proc-folder.js";
 import { closeInterrupted } from "./recorded-run.js";
+import { chooseMountPlace, type MountPlace, makeMountPlace, removeMountPlace } from "./run-folders.js";
 import { removeDeadClaims } from "./session-claims.js";
 
 /** A file for each run in progress, by which one that was killed is found later. */
@@ -18,15 +18,18 @@ interface Marker {
   place: string;
   /** The folder that the run shared with its agent. */
   scratchDir?: string;
+  /** Only if the mount is not beside the marker. */
+  mountPlace?: MountPlace | undefined;
   pid: number;
+  /** These three come from /proc, and are absent where there is none. */
   startTicks: string | undefined;
-  bootId: string;
-  pidNamespace: string;
+  bootId: string | undefined;
+  pidNamespace: string | undefined;
 }
 
 const here = () => ({
-  bootId: readFileSync("/proc/sys/kernel/random/boot_id", "utf8"),
-  pidNamespace: readlinkSync("/proc/self/ns/pid"),
+  bootId: hasProc ? readFileSync("/proc/sys/kernel/random/boot_id", "utf8") : undefined,
+  pidNamespace: hasProc ? readlinkSync("/proc/self/ns/pid") : undefined,
 });
 
 export function markRun(
@@ -34,14 +37,16 @@ export function markRun(
   runId: string,
   journalId: string,
   place: string,
-): { mountDir: string; scratchDir: string; unmark(): void } {
+): { mountPlace: MountPlace; scratchDir: string; unmark(): void } {
   const path = join(folder, `${runId}.json`);
   // It lies outside the home, which the command cannot reach.
   const scratchDir = join(tmpdir(), `journalfs-${randomUUID()}`);
+  const mountPlace = chooseMountPlace(folder, runId);
   const marker: Marker = {
     journalId,
     place,
     scratchDir,
+    mountPlace: mountPlace.spareDir ? mountPlace : undefined,
     pid: process.pid,
     startTicks: startTicksOf("self"),
     ...here(),
@@ -50,13 +55,12 @@ export function markRun(
   writeFileSync(`${path}.new`, JSON.stringify(marker), { flush: true });
   giveToFolderOwner(`${path}.new`);
   renameSync(`${path}.new`, path);
-  const mountDir = resolveMountDir(join(folder, runId));
-  makeClosedFolder(mountDir);
+  makeMountPlace(mountPlace);
   const unmark = (): void => {
-    removeFolder(mountDir);
+    removeMountPlace(mountPlace);
     rmSync(path, { force: true });
   };
-  return { mountDir, scratchDir, unmark };
+  return { mountPlace, scratchDir, unmark };
 }
 
 /** Closes the runs on `place` whose runner has died, and gives their journals' ids. */
@@ -75,9 +79,7 @@ export async function closeKilledRuns(
     closed.push(marker.journalId);
     if (dryRun) continue;
     await closeInterrupted(api, marker.journalId);
-    const mountDir = path.slice(0, -".json".length);
-    if (mountState(mountDir) === "stale") clearStaleMount(mountDir);
-    removeFolder(mountDir);
+    removeMountPlace(marker.mountPlace ?? { mountDir: path.slice(0, -".json".length) });
     if (marker.scratchDir) rmSync(marker.scratchDir, { recursive: true, force: true });
     rmSync(path, { force: true });
   }
@@ -99,8 +101,9 @@ export function markedRuns(folder: string): { journalId: string; startedMs: numb
 /** A process in another container cannot be seen from here, so it may be alive. */
 function mayLive(marker: Marker): boolean {
   const { bootId, pidNamespace } = here();
-  if (marker.bootId !== bootId) return false;
-  return marker.pidNamespace !== pidNamespace || startTicksOf(marker.pid) === marker.startTicks;
+  const hasRebooted = bootId !== undefined && marker.bootId !== undefined && marker.bootId !== bootId;
+  if (hasRebooted) return false;
+  return marker.pidNamespace !== pidNamespace || isStillRunning(marker.pid, marker.startTicks);
 }
 
 function readMarker(path: string): Marker | undefined {

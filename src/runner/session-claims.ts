@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { entriesOf } from "../agents/sessions/agent-files.js";
 import type { Session } from "../agents/sessions/session.js";
 import { sha256 } from "../core/hashing.js";
-import { startTicksOf } from "../mount/mount-owner.js";
+import { isStillRunning, startTicksOf } from "../mount/mount-owner.js";
 import { makePrivateFileSync } from "../store/private-files.js";
 
 const visitedSuffix = ".visited";
@@ -20,7 +20,7 @@ export class SessionClaim {
   constructor(runsFolder: string, session: Session) {
     this.#folder = runsFolder;
     this.#prefix = prefixOf(session);
-    this.#name = `${this.#prefix}${process.pid}.${startTicksOf("self")}`;
+    this.#name = `${this.#prefix}${process.pid}.${startTicksOf("self") ?? ""}`;
     makePrivateFileSync(join(runsFolder, this.#name));
     // A rival that is busy could miss all of a short run, so it is left a note.
     for (const rival of this.#rivals()) makePrivateFileSync(join(runsFolder, rival + visitedSuffix));
@@ -70,5 +70,5 @@ export function removeDeadClaims(runsFolder: string): void {
 
 function isLive(claimName: string): boolean {
   const [, , pid, startTicks] = claimName.split(".");
-  return startTicksOf(Number(pid)) === startTicks;
+  return isStillRunning(Number(pid), startTicks || undefined);
 }

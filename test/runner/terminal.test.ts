@@ -1,7 +1,7 @@
 import { execFileSync, spawnSync } from "node:child_process";
 import { dirname, join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { createWorkspace } from "../support/mount.js";
+import { asRoot, createWorkspace } from "../support/mount.js";
 
 /** An interactive shell in a real terminal. */
 function openTerminal(variables: Record<string, string>) {
@@ -46,3 +46,21 @@ describe.each(["", "--no-sandbox", "--ingest codex-exec", "--trace", "--trace --
     });
   },
 );
+
+test.each([
+  ["with a ps that works, as on macOS", "exec unshare --mount-proc /bin/ps", "kill -STOP $$"],
+  ["and no ps", "exit 1;", "kill -TSTP 0"],
+])("with no /proc %s, a run stops with its command and goes on", { timeout: 120_000 }, async (_, ps, stop) => {
+  const inside = `mount -t tmpfs tmpfs /proc; echo '#!/bin/sh\n${ps} "$@"' > ../bin/ps; chmod +x ../bin/ps
+    PS1='inside ' exec bash --norc`;
+  const child = `trap 'echo interrupted; exit 7' INT; ${stop}; echo woken; while :; do sleep 0.05; done`;
+  const { tmux, enter, waitFor } = openTerminal({ inside, child });
+  enter(`${asRoot.join(" ")} env PATH="$PATH" unshare --mount sh -c "$inside"`);
+  await waitFor(/^inside/m);
+  enter('journal run -- bash -c "$child"');
+  await waitFor(/Stopped/);
+  enter('fg; echo "code $?"; chown -hR $(stat -c %u ..) ..; echo tidy');
+  await waitFor(/woken/);
+  tmux("send-keys", "C-c");
+  await waitFor(/interrupted.*code 7\ntidy/s);
+});

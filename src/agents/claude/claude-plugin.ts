@@ -40,9 +40,9 @@ export class ReportingPlugin {
 
     // An exit code of 2 would block the agent.
     const running = (command: string) => [{ hooks: [{ type: "command", command: `${command} || exit 1` }] }];
-    const report = running(
-      `printf '{"at":%s,"event":%s}\\n' "$(date +%s%3N)" "$(cat)" >> ${quoteWords([reportsPath])}`,
-    );
+    // Only GNU's date gives milliseconds. Without them, a report counts from when it is read.
+    const nowMs = "$(date +%s%3N | grep -x '[0-9]\\{13\\}' || echo null)";
+    const report = running(`printf '{"at":%s,"event":%s}\\n' "${nowMs}" "$(cat)" >> ${quoteWords([reportsPath])}`);
     const notePrompt = running(`cat > /dev/null; touch ${quoteWords([this.#promptedPath])}`);
     const hooks = { SessionStart: report, SessionEnd: report, UserPromptSubmit: notePrompt };
     mkdirSync(join(this.folder, ".claude-plugin"), { recursive: true });

@@ -1,7 +1,8 @@
-import { closeSync, createReadStream, fstatSync, readlinkSync } from "node:fs";
+import { closeSync, createReadStream, fstatSync } from "node:fs";
 import { uploadAttachment } from "../../client/upload-attachment.js";
 import type { JournalApi } from "../../core/api.js";
 import { hasCode, JournalError } from "../../core/errors.js";
+import { realPathOfOpenFile } from "../../store/proc-folder.js";
 import type { IngestRecord } from "../ingest-framer.js";
 import { isMissing, openAgentFile } from "./agent-files.js";
 import type { SourceFault } from "./part-cursor.js";
@@ -38,7 +39,7 @@ async function attach(api: JournalApi, record: IngestRecord, path: string): Prom
   const descriptor = openAgentFile(path);
   try {
     // A link in place of the file's folder could lead to the keys, whose folder and files have other names.
-    const realPath = readlinkSync(`/proc/self/fd/${descriptor}`);
+    const realPath = realPathOfOpenFile(descriptor, path)?.toString() ?? "";
     if (folderAndName(realPath) !== folderAndName(path)) throw new Error(`${path} leads elsewhere`);
     const { size } = fstatSync(descriptor);
     if (size === 0) return;

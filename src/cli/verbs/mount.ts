@@ -7,7 +7,7 @@ import { quote } from "../../core/errors.js";
 import { isJournalId } from "../../core/ids.js";
 import { isDetachedChild, reportStart, startDetached } from "../../mount/detach.js";
 import { clearStaleMount } from "../../mount/mount-owner.js";
-import { defaultMountDir, mountState, resolveMountDir } from "../../mount/mount-point.js";
+import { defaultMountDir, mountState, requireMountSupport, resolveMountDir } from "../../mount/mount-point.js";
 import { serveMount } from "../../mount/serve-mount.js";
 import { loadRedactor } from "../../service/load-redactor.js";
 import { keepHeapSmall } from "../daemon-heap.js";
@@ -25,6 +25,7 @@ interface MountOptions extends BackendOptions, Omit<MountScope, "journalIds"> {
 export async function run(givenDir: string | undefined, options: MountOptions): Promise<void> {
   const badId = options.journal?.find((id) => !isJournalId(id));
   if (badId !== undefined) throw new UsageError(`--journal ${quote(badId)} is not a journal id`);
+  requireMountSupport();
   const dir = resolveMountDir(givenDir ?? (process.env.JOURNAL_MOUNT || defaultMountDir()));
   if (options.detach && !isDetachedChild()) {
     const logPath = join(journalHome(), "mount.log");

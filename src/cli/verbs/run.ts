@@ -3,6 +3,7 @@ import { join } from "node:path";
 import type { Logger } from "pino";
 import { adminGrant } from "../../access/caller.js";
 import type { AgentName, Format } from "../../agents/formats.js";
+import { channelFileName } from "../../client/mount-channel.js";
 import { type Backend, type BackendOptions, openBeyondMount, withQuota } from "../../config/backend.js";
 import {
   childEnvironment,
@@ -16,6 +17,7 @@ import type { JournalApi } from "../../core/api.js";
 import { newId } from "../../core/ids.js";
 import { defaultMountDir, journalMounts, resolveMountDir } from "../../mount/mount-point.js";
 import { type MountSettings, serveMount } from "../../mount/serve-mount.js";
+import { serveSocket } from "../../mount/serve-socket.js";
 import { ChangeRecorder } from "../../runner/changes/change-recorder.js";
 import { SignalRelay } from "../../runner/child/signal-relay.js";
 import { confine, trySandbox } from "../../runner/confinement/confine.js";
@@ -26,11 +28,13 @@ import { clientShutdown } from "../../runner/mcp/mcp-shutdown.js";
 import { confiningRun, type OuterRun, outerRun } from "../../runner/outer-run.js";
 import { agentToWatch, prepareCommand } from "../../runner/prepare-command.js";
 import { recordRun } from "../../runner/recorded-run.js";
+import type { MountPlace } from "../../runner/run-folders.js";
 import { RunJournal } from "../../runner/run-journal.js";
 import { closeKilledRuns, markRun } from "../../runner/run-markers.js";
 import { RunTally } from "../../runner/run-tally.js";
 import { requireStrace } from "../../runner/trace/require-strace.js";
 import { loadRedactor, readRedactionRules } from "../../service/load-redactor.js";
+import { hasProc } from "../../store/proc-folder.js";
 import { say } from "../output.js";
 import { type CreateOptions, createRequestOf } from "./new.js";
 
@@ -97,6 +101,7 @@ async function runInNewJournal(given: GivenRun, ownFolders: string[]): Promise<v
     const journal = new RunJournal(confinedApi, await createRunJournal(api, command, options));
     const { unmark, ...folders } = markRun(runsFolder(), newId("req"), journal.id, storeName);
     ownFolders.push(folders.scratchDir);
+    if (folders.mountPlace.spareDir) ownFolders.push(folders.mountPlace.spareDir);
     try {
       process.exitCode = await runMounted({ ...given, backend: { apiFor }, journal, log, ...folders });
       // A run that could not be closed keeps its marker, by which a later one closes it as interrupted.
@@ -157,7 +162,7 @@ interface MountedRun extends GivenRun {
   backend: Pick<Backend, "apiFor">;
   journal: RunJournal;
   log: Logger;
-  mountDir: string;
+  mountPlace: MountPlace;
   scratchDir: string;
 }
 
@@ -170,9 +175,10 @@ async function runMounted({
   signals,
   changes,
   log,
-  mountDir,
+  mountPlace,
   scratchDir,
 }: MountedRun): Promise<number> {
+  const { mountDir } = mountPlace;
   const env = { ...childEnvironment(options), JOURNAL_MOUNT: mountDir, JOURNAL_ID: journal.id };
   const prepared = prepareCommand(command, env, scratchDir);
   const { watched } = prepared;
@@ -190,14 +196,18 @@ async function runMounted({
   const isRecorded = (agent: AgentName): boolean =>
     agent === followedAgent || options.ingest?.startsWith(agent) || sources.hasEvents(agent);
   const apiFor: Backend["apiFor"] = (uid, grant) => echoingGatewayCalls(backend.apiFor(uid, grant), isRecorded);
-  const mount = await serveMount(mountDir, { apiFor }, settings, log);
+  const mount = hasProc
+    ? await serveMount(mountDir, { apiFor }, settings, log)
+    : await serveSocket(join(mountDir, channelFileName), { apiFor }, settings, log);
   let stopping: Promise<void> | undefined;
   const unmount = (): Promise<void> => {
     stopping ??= mount.stop();
     return stopping;
   };
   try {
-    const prefix = await confinementPrefix(options, mountDir);
+    const prefix = await confinementPrefix(options, mountPlace);
+    if (!hasProc)
+      say('nothing can be mounted here, so $JOURNAL_MOUNT has no files: "journal append" works in their place');
     closeTokenDescriptor(options);
     let hasFailed = false;
     const onFailure = (error: Error): void => {
@@ -225,10 +235,10 @@ async function runMounted({
   }
 }
 
-async function confinementPrefix(options: RunOptions, mountDir: string): Promise<string[]> {
+async function confinementPrefix(options: RunOptions, { mountDir, spareDir }: MountPlace): Promise<string[]> {
   const mountPlaces = [mountDir, ...[defaultMountDir()].filter(existsSync)];
   const confinement = options.sandbox
-    ? await confine({ hidden: await reserveHiddenPaths(options), mountDir, mountPlaces })
+    ? await confine({ hidden: (await reserveHiddenPaths(options)).concat(spareDir ?? []), mountDir, mountPlaces })
     : { whyNot: "--no-sandbox was given" };
   if ("prefix" in confinement) return confinement.prefix;
   say(`this run is not confined, so the command can reach the store and the keys: ${confinement.whyNot}`);

@@ -1,13 +1,21 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { vacateFolder } from "../../mount/mount-folder.js";
-import { clearStaleMount, mountOwner, startTicksOf } from "../../mount/mount-owner.js";
-import { defaultMountDir, errorCodeOf, isClosedFolder, mountState, resolveMountDir } from "../../mount/mount-point.js";
+import { clearStaleMount, isStillRunning, mountOwner } from "../../mount/mount-owner.js";
+import {
+  defaultMountDir,
+  errorCodeOf,
+  isClosedFolder,
+  mountState,
+  requireMountSupport,
+  resolveMountDir,
+} from "../../mount/mount-point.js";
 
 const exitDeadlineMs = 60_000;
 const pollIntervalMs = 10;
 
 /** Signals the daemon, because only it can finish pending commits and let go of files that are open. */
 export async function run(givenDir: string | undefined): Promise<void> {
+  requireMountSupport();
   const dir = resolveMountDir(givenDir ?? (process.env.JOURNAL_MOUNT || defaultMountDir()));
   const owner = mountOwner(dir);
   if (!owner) {
@@ -16,7 +24,7 @@ export async function run(givenDir: string | undefined): Promise<void> {
     throw new Error(`no journal is mounted on ${dir}`);
   }
 
-  const isRunning = (): boolean => startTicksOf(owner.pid) === owner.startTicks;
+  const isRunning = (): boolean => isStillRunning(owner.pid, owner.startTicks);
   if (isRunning() && errorCodeOf(() => process.kill(owner.pid, "SIGTERM")) === "EPERM") {
     throw new Error(`${dir} was mounted by another user: unmount it as that user or as root`);
   }

@@ -1,5 +1,7 @@
 // The runner reads from outside the sandbox, under names that the command chose. So no read here follows a link.
+
 import { closeSync, constants, fstatSync, lstatSync, openSync, readlinkSync, readSync, type Stats } from "node:fs";
+import { realPathOfOpenFile } from "../../store/proc-folder.js";
 import { onDisk } from "./byte-paths.js";
 
 const chunkBytes = 256 * 1024;
@@ -38,7 +40,7 @@ function openRegularFile(path: string): OpenFile | undefined {
   const fd = openSync(onDisk(path), constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
   const stat = fstatSync(fd);
   // A folder on the way may have been swapped for a link since it was listed.
-  if (!stat.isFile() || readlinkSync(`/proc/self/fd/${fd}`, "latin1") !== path) {
+  if (!stat.isFile() || realPathOfOpenFile(fd, onDisk(path))?.toString("latin1") !== path) {
     closeSync(fd);
     return undefined;
   }

@@ -1,7 +1,9 @@
 // Node reads arguments, variables and paths as UTF-8, and turns any other byte into U+FFFD. Nor can it pass such a byte
 // to a child. So the real bytes are taken from /proc, travel as escapes, and a shell puts them back.
+
 import { isUtf8 } from "node:buffer";
 import { readFileSync, readlinkSync } from "node:fs";
+import { hasProc } from "../../store/proc-folder.js";
 
 const mark = "journalfs-bytes:";
 
@@ -22,9 +24,9 @@ export interface Invocation {
   variables: Record<string, string>;
 }
 
-/** Whether one of the texts may have lost a byte. */
+/** Whether one of the texts may have lost a byte that can be put back. */
 export function mayLackBytes(texts: readonly (string | undefined)[]): boolean {
-  return texts.some((text) => text?.includes("\uFFFD"));
+  return hasProc && texts.some((text) => text?.includes("\uFFFD"));
 }
 
 /** The same invocation, in which each of our arguments, our assignments and our folder has the bytes that we were given. */

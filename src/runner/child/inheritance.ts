@@ -1,10 +1,14 @@
 // What this process was started with, and Node would not pass on. It is noted as this file loads, before the store or
 // the mount has opened anything.
+
 import { constants } from "node:fs";
 import { isatty } from "node:tty";
+import { hasProc } from "../../store/proc-folder.js";
+import { guessGivenDescriptors } from "./guessed-descriptors.js";
 import { accessModeOf, descriptorsOf } from "./process-tree.js";
 
-const atStart = descriptorsOf("self");
+const ourDescriptors = (): Map<number, string> => (hasProc ? descriptorsOf("self") : guessGivenDescriptors());
+const atStart = ourDescriptors();
 const nodesOwn = findNodesOwn();
 
 /** Node forgets which signals were ignored. But nohup, in a terminal, also leaves an input that cannot be read. */
@@ -12,7 +16,7 @@ export const wasStartedByNohup = atStart.get(0) === "/dev/null" && accessModeOf(
 
 /** The descriptors above standard error that our caller gave us, as by `3>file` or `<(…)`, and that are still open. */
 export function inheritedDescriptors(): number[] {
-  const now = descriptorsOf("self");
+  const now = ourDescriptors();
   const unchanged = [...atStart.keys()].filter((fd) => now.get(fd) === atStart.get(fd));
   return unchanged.filter((fd) => fd > 2 && !nodesOwn.has(fd));
 }

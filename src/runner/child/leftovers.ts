@@ -1,9 +1,11 @@
 // The processes that a command leaves behind. Some are about to finish its output, as the tee of `exec > >(tee log)` is.
+
 import { constants } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { RunProcess } from "../../agents/agent.js";
 import { quoteWords } from "../../agents/programs.js";
 import { errorCodeOf } from "../../mount/mount-point.js";
+import { hasProc } from "../../store/proc-folder.js";
 import {
   accessModeOf,
   allProcesses,
@@ -78,12 +80,20 @@ export async function awaitWriters(openPipe: () => string | undefined, isHurried
   if (openPipe() !== undefined) await sleep(pollMs);
   const pipe = openPipe();
   if (pipe === undefined) return [];
+  if (!hasProc) return awaitUnseenWriters(openPipe, isHurried);
   const list = (): RunProcess[] => {
     if (openPipe() === undefined) return [];
     const writers = allProcesses().filter((pid) => pipesWrittenBy(pid).includes(pipe));
     return writers.flatMap((pid) => describeProcess(pid) ?? []);
   };
   return entriesFor("run.process.cut_off", await waitFor(list, [pipe], isHurried));
+}
+
+/** Without /proc, only the pipe itself shows that some process still holds it. */
+async function awaitUnseenWriters(openPipe: () => string | undefined, isHurried: () => boolean): Promise<object[]> {
+  const deadlineMs = performance.now() + patienceMs.holdsOutput;
+  while (openPipe() !== undefined && !isHurried() && performance.now() < deadlineMs) await sleep(pollMs);
+  return openPipe() === undefined ? [] : entriesFor("run.process.cut_off", [{ pid: 0, commandLine: ["unknown"] }]);
 }
 
 async function waitFor(

@@ -1,6 +1,9 @@
-import { spawn } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { constants, openSync } from "node:fs";
+import { closeSync, constants, mkdtempSync, openSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { hasProc } from "../../store/proc-folder.js";
 
 export interface Pipe {
   readFd: number;
@@ -16,6 +19,7 @@ const holdTwoPipes =
  * pipe can, but opening it as /dev/stdin would wait for ever once its writer had left.
  */
 export async function makePipes(): Promise<{ input: Pipe; output: Pipe }> {
+  if (!hasProc) return makeNamedPipes();
   const shell = spawn("/bin/sh", ["-c", holdTwoPipes], { env: {}, stdio: ["pipe", "pipe", "ignore"], detached: true });
   await once(shell, "spawn");
   try {
@@ -26,6 +30,28 @@ export async function makePipes(): Promise<{ input: Pipe; output: Pipe }> {
     throw new Error("/bin/sh made no pipes");
   } finally {
     shell.stdin.destroy();
+  }
+}
+
+/** Without /proc a shell's pipes cannot be borrowed. Nor is /dev/stdin then a link that opens a pipe anew. */
+function makeNamedPipes(): { input: Pipe; output: Pipe } {
+  const folder = mkdtempSync(join(tmpdir(), "journalfs-"));
+  try {
+    const [input, output] = [join(folder, "input"), join(folder, "output")];
+    execFileSync("mkfifo", [input, output]);
+    return { input: openNamedPipe(input), output: openNamedPipe(output) };
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+  }
+}
+
+function openNamedPipe(path: string): Pipe {
+  // Opening either end waits until the other is open.
+  const bothEnds = openSync(path, constants.O_RDWR);
+  try {
+    return openEnds(path);
+  } finally {
+    closeSync(bothEnds);
   }
 }
 

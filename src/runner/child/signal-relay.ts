@@ -1,5 +1,6 @@
-import { processStatus } from "../../mount/process-status.js";
+import { hasProc } from "../../store/proc-folder.js";
 import { wasStartedByNohup } from "./inheritance.js";
+import { hasTerminal, isInForeground, stateOf } from "./job-state.js";
 import { childrenOf } from "./process-tree.js";
 import type { Tracer } from "./tracer.js";
 
@@ -7,7 +8,8 @@ import type { Tracer } from "./tracer.js";
 export const relayedSignals = ["SIGHUP", "SIGINT", "SIGQUIT", "SIGTERM", "SIGUSR1", "SIGUSR2", "SIGALRM"] as const;
 const fromKeyboard: readonly string[] = ["SIGINT", "SIGQUIT", "SIGTSTP"];
 const retryMs = 10;
-const stopPollMs = 50;
+/** Without /proc, each look starts a process. */
+const stopPollMs = hasProc ? 50 : 300;
 
 /**
  * Passes signals on to the command, and keeps them from ending this process before it has closed the record. When the
@@ -33,6 +35,9 @@ export class SignalRelay {
   aimAt(pid: number, depth: number, tracer?: Tracer): void {
     this.#tracer = tracer;
     this.#target = { pid, depth };
+    // Unless we watch for the command's stop, a request to stop our process group stops us at once.
+    const watchesStops = hasProc || (hasTerminal() && stateOf(process.pid) !== undefined);
+    if (!watchesStops) return;
     process.on("SIGTSTP", this.#onStopRequest);
     this.#stopPoll = setInterval(() => this.#stopWithCommand(), stopPollMs).unref();
   }
@@ -84,7 +89,7 @@ export class SignalRelay {
   }
 
   #isHalted(pid: number): boolean {
-    return processStatus(pid)?.state === (this.#tracer ? "t" : "T");
+    return stateOf(pid) === (this.#tracer ? "t" : "T");
   }
 
   #commandPid(): number | undefined {
@@ -96,9 +101,4 @@ export class SignalRelay {
     }
     return this.#target.pid;
   }
-}
-
-function isInForeground(): boolean {
-  const status = processStatus("self");
-  return status?.group === status?.foregroundGroup;
 }

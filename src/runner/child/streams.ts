@@ -4,6 +4,7 @@ import type { Transform } from "node:stream";
 import { finished } from "node:stream/promises";
 import { setImmediate as yieldToLoop } from "node:timers/promises";
 import { errorCodeOf } from "../../mount/mount-point.js";
+import { hasProc } from "../../store/proc-folder.js";
 import { makePipes } from "./pipes.js";
 
 /** The most that an ordinary user can make a pipe hold. */
@@ -38,7 +39,7 @@ export async function openStreams(input: Transform | undefined, output: Transfor
   const pipes = await makePipes();
   const sink = new Socket({ fd: pipes.input.writeFd, readable: false });
   const source = new Socket({ fd: pipes.output.readFd, writable: false });
-  const outputName = readlinkSync(`/proc/self/fd/${pipes.output.readFd}`);
+  const outputName = hasProc ? readlinkSync(`/proc/self/fd/${pipes.output.readFd}`) : "pipe";
   // A failure of the stream is reported by its owner.
   const outputDone = output && finished(output).catch(() => {});
   const end: OutputEnd = {};

@@ -1,7 +1,8 @@
 import { execFile } from "node:child_process";
-import { lstatSync } from "node:fs";
+import { lstatSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
+import { hasProc } from "../../store/proc-folder.js";
 import { findProgram } from "../child/find-program.js";
 import { deviceMounts } from "./devices.js";
 import { type Hiding, isInside, planHiding } from "./hidden-paths.js";
@@ -46,6 +47,7 @@ export function trySandbox(): Promise<Trial> {
  * run must fail, not go on without one.
  */
 async function runTrial(): Promise<Trial> {
+  if (!hasProc) return { whyNot: "confinement needs Linux with /proc, and this machine has no /proc" };
   if ("code" in findProgram("bwrap", process.env.PATH)) return { whyNot: "bubblewrap is not installed" };
   let complaint = "";
   // Root can do without user namespaces. Each way is tried twice, since a mount that goes away meanwhile can spoil a try.
@@ -60,7 +62,23 @@ async function runTrial(): Promise<Trial> {
       complaint = stderr?.trim() || message;
     }
   }
-  return { whyNot: `bubblewrap does not work here (${complaint})` };
+  if (isRoot() || !doesAppArmorRestrictNamespaces()) return { whyNot: `bubblewrap does not work here (${complaint})` };
+  return {
+    whyNot:
+      `AppArmor restricts user namespaces here (${complaint}). An admin can allow them for journal alone, ` +
+      'with the profile under "Ubuntu" in docs/machines.md',
+  };
+}
+
+/** Ubuntu does from 24.04, for each program that has no profile to allow them. */
+function doesAppArmorRestrictNamespaces(): boolean {
+  const setting = "/proc/sys/kernel/apparmor_restrict_unprivileged_userns";
+  try {
+    return readFileSync(setting, "utf8").trim() === "1";
+  } catch (error) {
+    // Some kernels let only root read the setting, which is on unless an admin has turned it off.
+    return (error as NodeJS.ErrnoException).code !== "ENOENT";
+  }
 }
 
 function sandbox(pinning: string[], layout: string[], inner: string[]): string[] {

@@ -82,5 +82,7 @@ function errorsFor(messages: readonly JsonObject[], isBatch: boolean): Buffer {
 
 /** Killing only a launcher such as npx would leave the server behind, and with it our pipe open. */
 function killTree(pid: number): void {
-  for (const each of processTree(pid)) errorCodeOf(() => process.kill(each.pid, "SIGKILL"));
+  // Without /proc the tree is empty.
+  const pids = new Set([pid, ...processTree(pid).map((each) => each.pid)]);
+  for (const each of pids) errorCodeOf(() => process.kill(each, "SIGKILL"));
 }

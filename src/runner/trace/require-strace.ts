@@ -1,5 +1,6 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
+import { hasProc } from "../../store/proc-folder.js";
 import { findProgram } from "../child/find-program.js";
 import { straceWords } from "./strace-words.js";
 
@@ -9,6 +10,7 @@ const wanted = `strace ${oldestVersion.major}.${oldestVersion.minor} or later`;
 
 /** Rejects, with the cause and what to do about it, unless a command can be traced here. */
 export async function requireStrace(): Promise<void> {
+  if (!hasProc) throw new Error("--trace needs Linux with /proc, and this machine has no /proc");
   if ("code" in findProgram("strace", process.env.PATH))
     throw new Error(`--trace needs ${wanted}, which is not installed: on Debian or Ubuntu, run "apt install strace"`);
   const { hasFailed, output } = await tryRunning([...straceWords("/dev/null"), "/bin/sh", "-c", ":"]);
