@@ -1,5 +1,14 @@
 import { randomUUID } from "node:crypto";
-import { readdirSync, readFileSync, readlinkSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { entriesOf } from "../agents/sessions/agent-files.js";
@@ -27,8 +36,11 @@ interface Marker {
   pidNamespace: string | undefined;
 }
 
+/** A /proc that shows only processes, as with systemd's ProcSubset, lacks this file too. */
+const bootIdPath = "/proc/sys/kernel/random/boot_id";
+
 const here = () => ({
-  bootId: hasProc ? readFileSync("/proc/sys/kernel/random/boot_id", "utf8") : undefined,
+  bootId: existsSync(bootIdPath) ? readFileSync(bootIdPath, "utf8") : undefined,
   pidNamespace: hasProc ? readlinkSync("/proc/self/ns/pid") : undefined,
 });
 

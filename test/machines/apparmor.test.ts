@@ -1,4 +1,5 @@
 // The kernel's AppArmor is simulated: by the files that show it, and by programs that refuse as Ubuntu's do.
+import { fileURLToPath } from "node:url";
 import { describe, expect, test } from "vitest";
 import { otherUid } from "../runner/other-user.js";
 import { shOnMachine } from "./machine.js";
@@ -52,6 +53,26 @@ describe("with a profile for fusermount3", options, () => {
     expect(stdout, stderr).toBe(
       `/home/someone/.journal\nusing  the mount at /run/user/${otherUid}/journal\n/srv/user/.journal\n`,
     );
+  });
+
+  test("`make run` mounts in the home, though /.journal is the user's, until an admin allows that", async () => {
+    // The root folder is replaced by one of links and binds, so that the machine's own /.journal stays as it is.
+    const ownRoot = `mkdir /srv/root; mount -t tmpfs -o mode=755 tmpfs /srv/root; mount --make-unbindable /srv/root
+      for path in /*; do
+        if [ -L $path ]; then cp -P $path /srv/root; elif [ -d $path ]; then mkdir /srv/root$path; mount --rbind $path /srv/root$path; fi
+      done
+      install -d -m 1555 -o ${otherUid} /srv/root/.journal; mkdir /srv/root/old; mount --make-private /srv/root
+      pivot_root /srv/root /srv/root/old; umount -l /old; cd $SCRATCH/work`;
+    const script = `try() { $setup mount /.journal > /dev/null; journal status | head -1; journal unmount; }
+      try | sed "s,$HOME,~,"
+      echo 'mount fstype=fuse.journalfs options=(rw,nosuid,nodev) -> "/.journal/",' > /etc/apparmor.d/local/fusermount3; try`;
+    const setup = fileURLToPath(new URL("../../scripts/setup.sh", import.meta.url));
+    const { stdout, stderr } = await shOnMachine(`${setUp}\n${ownRoot}`, "ordinary", script, {
+      profile,
+      fusermount,
+      setup,
+    });
+    expect(stdout, stderr).toBe("mount  ~/.journal (live)\nmount  /.journal (live)\n");
   });
 
   test("a run whose home it does not allow mounts elsewhere, is confined, and leaves nothing", async () => {

@@ -98,3 +98,9 @@ test("the MCP gateway records a call", options, async () => {
   expect(passedOn).toEqual(reply);
   expect(entries.map(({ type }) => type)).toEqual(expect.arrayContaining(["tool.call.started", "tool.call.completed"]));
 });
+
+test("a run works with a /proc that shows only processes", options, async () => {
+  const script = "journal run --id r -- true && journal verify r --json | jq .head_sealed";
+  const { stdout, stderr } = await shOnMachine("mount -t proc -o subset=pid proc /proc", "root", script);
+  expect(stdout, stderr).toBe("true\n");
+});
