@@ -15,7 +15,7 @@ const mayImport: Record<string, readonly string[]> = {
   agents: ["core", "client", "store"],
   namespace: ["core", "access", "client", "agents"],
   fuse: ["core", "namespace"],
-  http: ["core", "access", "client"],
+  http: ["core", "access", "client", "agents"],
   mount: ["core", "access", "namespace", "fuse", "http", "store"],
   runs: ["core", "client", "agents"],
   runner: ["core", "client", "agents", "runs", "mount", "store"],

@@ -4,7 +4,7 @@ import { newline, splitLines } from "../core/lines.js";
 import { maxPartBytes, partsOf, type UnparsedPart } from "./unparsed-text.js";
 
 /** Leaves room for the envelope within the limit on an entry. */
-const maxEventBytes = 30 * 1024 * 1024;
+export const maxEventBytes: number = 30 * 1024 * 1024;
 const arrayStepBytes = 64 * 1024;
 /** Text that comes in many small writes is joined now and then, so that its pieces cost no more than its bytes. */
 const maxPieces = 1000;
@@ -20,8 +20,16 @@ export type Piece = { line: number } & (
   | { kind: "array"; bytes: Buffer; reason: string }
 );
 
+/** Cuts a stream into pieces, and never fails. It keeps no reference to a chunk. */
+export interface Cutter {
+  readonly pendingBytes: number;
+  readonly pendingLine: number;
+  push(chunk: Buffer): { records: Piece[] };
+  end(): { records: Piece[] };
+}
+
 /** Cuts an agent's output into events, which it does not parse. What is not an event is text, to the end of its line. */
-export class EventCutter {
+export class EventCutter implements Cutter {
   readonly #takesArrays: boolean;
   #framer = new RecordFramer(maxEventBytes);
   #line = 1;

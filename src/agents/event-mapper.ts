@@ -55,7 +55,8 @@ export class EventMapper {
   constructor(format: Format, options: MapperOptions = {}, definition: FormatDefinition = formatTable[format]) {
     this.definition = definition;
     this.format = format;
-    this.#options = options;
+    // A log is no agent's: it repeats no other source, and no line is of the wrong format for it.
+    this.#options = definition.origin === "log" ? {} : options;
     this.#context = { session: {}, ...options.context };
     this.#mapping = definition.newMapping(this.#context);
     this.#openCalls = options.openCalls ?? new OpenCalls();

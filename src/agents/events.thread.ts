@@ -7,9 +7,9 @@ import { answerCalls } from "../store/threads.js";
 import { eventsOfArray } from "./event-cutter.js";
 import { parseEvent } from "./event-mapper.js";
 import { outlineOfEvent } from "./event-outline.js";
+import { textEntry } from "./format-definition.js";
 import { formatTable } from "./format-table.js";
 import type { Format } from "./formats.js";
-import { unparsedEntry } from "./unparsed-text.js";
 
 /** Many texts in two buffers, which cross to the event loop at no cost. */
 export interface PackedEvents {
@@ -22,7 +22,7 @@ export interface EventCalls {
   /** `inner` has the events of a document that holds a whole session, if there is a `format` to tell one by. */
   read(json: Uint8Array, format: Format | undefined): { outline: string; inner: PackedEvents | undefined };
   splitArray(bytes: Uint8Array): PackedEvents | undefined;
-  unparsedEntry(bytes: Uint8Array, reason: string, part: number | undefined): Uint8Array;
+  textEntry(format: Format, bytes: Uint8Array, reason: string, part: number | undefined): Uint8Array;
 }
 
 function pack(texts: readonly string[]): PackedEvents {
@@ -40,7 +40,8 @@ answerCalls<EventCalls>({
     const events = eventsOfArray(asBuffer(bytes));
     return events && pack(events);
   },
-  unparsedEntry(bytes, reason, part) {
-    return movedBytes(Buffer.from(unparsedEntry({ bytes: asBuffer(bytes), reason, part }).text));
+  textEntry(format, bytes, reason, part) {
+    const { text } = textEntry(formatTable[format], { bytes: asBuffer(bytes), reason, part });
+    return movedBytes(Buffer.from(text));
   },
 });

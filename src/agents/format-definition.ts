@@ -1,5 +1,7 @@
 import type { JsonObject } from "../core/json/json.js";
+import { type Cutter, EventCutter } from "./event-cutter.js";
 import type { Fact } from "./facts.js";
+import { type UnparsedPart, unparsedEntry } from "./unparsed-text.js";
 
 /** What is known of a stream of events besides the events. A mapping may update it as it learns more. */
 export interface StreamContext {
@@ -15,8 +17,8 @@ export interface StreamContext {
 export type Mapping = (event: JsonObject) => Fact[];
 
 export interface FormatDefinition {
-  /** Where the events come from: the agent's own session files, its hooks, or its output. */
-  origin: "session" | "hook" | "stream";
+  /** Where the events come from: the agent's own session files, its hooks or its output, or else any program's log. */
+  origin: "session" | "hook" | "stream" | "log";
   /** Whether the format has the user's prompts. */
   hasPrompts: boolean;
   newMapping(context: StreamContext): Mapping;
@@ -28,4 +30,16 @@ export interface FormatDefinition {
   splitDocument?(document: JsonObject): JsonObject[] | undefined;
   /** Whether a line may hold an array of events. */
   takesArrays?: true;
+  /** For a format that is not cut at the ends of JSON objects. */
+  newCutter?(): Cutter;
+  /** The entry for what is no event. By default it is `ingest.unparsed`. */
+  entryOfText?(part: UnparsedPart): { type: string; text: string };
+}
+
+export function cutterFor(definition: FormatDefinition): Cutter {
+  return definition.newCutter?.() ?? new EventCutter(definition.takesArrays === true);
+}
+
+export function textEntry(definition: FormatDefinition, part: UnparsedPart): { type: string; text: string } {
+  return (definition.entryOfText ?? unparsedEntry)(part);
 }

@@ -5,6 +5,7 @@ import { textAt } from "./event-members.js";
 import type { FormatDefinition } from "./format-definition.js";
 import { type Format, formats } from "./formats.js";
 import { geminiFormats } from "./gemini/gemini-formats.js";
+import { logFormat } from "./log/log-format.js";
 import { mcpFormat } from "./mcp/mcp-format.js";
 import { opencodeFormats } from "./opencode/opencode-formats.js";
 
@@ -14,6 +15,7 @@ const definitions: Record<Format, FormatDefinition> = {
   ...geminiFormats,
   ...opencodeFormats,
   mcp: mcpFormat,
+  log: logFormat,
 };
 
 export const formatTable = Object.fromEntries(

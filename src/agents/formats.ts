@@ -12,6 +12,7 @@ export const formats = [
   "opencode",
   "opencode-session",
   "mcp",
+  "log",
 ] as const;
 export type Format = (typeof formats)[number];
 

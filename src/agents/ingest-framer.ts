@@ -1,8 +1,9 @@
 import { JournalError } from "../core/errors.js";
 import type { FramedRecord } from "../core/json/framing.js";
-import { EventCutter, eventsOfArray, type Piece } from "./event-cutter.js";
+import { type Cutter, eventsOfArray, type Piece } from "./event-cutter.js";
 import type { EventMapper, MappedEntry } from "./event-mapper.js";
-import { partsOf, unparsedEntry, unparsedType } from "./unparsed-text.js";
+import { cutterFor, textEntry } from "./format-definition.js";
+import { partsOf, type UnparsedPart, unparsedType } from "./unparsed-text.js";
 
 export { unparsedType };
 
@@ -14,11 +15,11 @@ export type IngestRecord = FramedRecord & MappedEntry;
  */
 export class IngestFramer {
   readonly #mapper: EventMapper;
-  readonly #cutter: EventCutter;
+  readonly #cutter: Cutter;
 
   constructor(mapper: EventMapper) {
     this.#mapper = mapper;
-    this.#cutter = new EventCutter(mapper.definition.takesArrays === true);
+    this.#cutter = cutterFor(mapper.definition);
   }
 
   get pendingBytes(): number {
@@ -44,10 +45,10 @@ export class IngestFramer {
 
   #entriesOf(piece: Piece): MappedEntry[] {
     if (piece.kind === "event") return this.#entriesOfEvent(String(piece.json));
-    if (piece.kind === "text") return [unparsedEntry(piece)];
+    if (piece.kind === "text") return this.#entriesOfText([piece]);
     const events = eventsOfArray(piece.bytes);
     if (events) return events.flatMap((text) => this.#entriesOfEvent(text));
-    return partsOf(piece.bytes, piece.reason).map(unparsedEntry);
+    return this.#entriesOfText(partsOf(piece.bytes, piece.reason));
   }
 
   #entriesOfEvent(text: string): MappedEntry[] {
@@ -55,7 +56,11 @@ export class IngestFramer {
       return this.#mapper.entriesFor(text);
     } catch (error) {
       if (!(error instanceof JournalError)) throw error;
-      return partsOf(Buffer.from(text), error.message).map(unparsedEntry);
+      return this.#entriesOfText(partsOf(Buffer.from(text), error.message));
     }
+  }
+
+  #entriesOfText(parts: readonly UnparsedPart[]): MappedEntry[] {
+    return parts.map((part) => textEntry(this.#mapper.definition, part));
   }
 }

@@ -11,7 +11,8 @@ import { eventsOfArray, type Piece } from "./event-cutter.js";
 import { type EventMapper, type MappedEntry, parseEvent } from "./event-mapper.js";
 import { maxOutlineChars, maxOutlineValues } from "./event-outline.js";
 import type { EventCalls, PackedEvents } from "./events.thread.js";
-import { partsOf, type UnparsedPart, unparsedEntry } from "./unparsed-text.js";
+import { textEntry } from "./format-definition.js";
+import { partsOf, type UnparsedPart } from "./unparsed-text.js";
 
 /** Text, and an array of tiny events, take longer for their size than one event does. */
 const maxLoopTextBytes = 64 * 1024;
@@ -111,11 +112,11 @@ export class PacedIngest {
   async *#text(parts: readonly UnparsedPart[]): AsyncGenerator<EntryText> {
     for (const { bytes, reason, part } of parts) {
       if (bytes.length <= maxLoopTextBytes) {
-        yield measured(unparsedEntry({ bytes, reason, part }));
+        yield measured(textEntry(this.#mapper.definition, { bytes, reason, part }));
         continue;
       }
       const entry = await threads.run(this.#party, bytes.length, async (thread) =>
-        thread.call("unparsedEntry", await copyToMove(bytes), reason, part),
+        thread.call("textEntry", this.#mapper.format, await copyToMove(bytes), reason, part),
       );
       yield new LargeRecord(asBuffer(entry), 0);
     }

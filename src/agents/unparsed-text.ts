@@ -29,9 +29,13 @@ export function partsOf(bytes: Buffer, reason: string, earlierParts = 0): Unpars
 }
 
 /** Latin-1 keeps any bytes and, unlike base64, leaves secrets where redaction can find them. */
-export function unparsedEntry({ bytes, reason, part }: UnparsedPart): { type: string; text: string } {
+export function decodedText(bytes: Buffer): { encoding: "utf8" | "latin1"; text: string } {
   const encoding = isUtf8(bytes) ? "utf8" : "latin1";
-  const summary = { reason, part, encoding, text: bytes.toString(encoding) };
+  return { encoding, text: bytes.toString(encoding) };
+}
+
+export function unparsedEntry({ bytes, reason, part }: UnparsedPart): { type: string; text: string } {
+  const summary = { reason, part, ...decodedText(bytes) };
   return { type: unparsedType, text: JSON.stringify({ type: unparsedType, summary }) };
 }
 
@@ -39,6 +43,9 @@ export function unparsedEntry({ bytes, reason, part }: UnparsedPart): { type: st
 function partLength(bytes: Buffer): number {
   const windowStart = maxPartBytes - partBreakBytes;
   const window = bytes.subarray(windowStart, maxPartBytes);
-  const gap = [",", " "].map((mark) => window.lastIndexOf(mark)).find((index) => index >= 0) ?? window.length - 1;
-  return windowStart + gap + 1;
+  const gap = [",", " "].map((mark) => window.lastIndexOf(mark)).find((index) => index >= 0);
+  if (gap !== undefined) return windowStart + gap + 1;
+  // A part that ended inside a character would no longer be UTF-8.
+  const continuesCharacter = (index: number): boolean => (bytes[index] as number) >> 6 === 0b10;
+  return maxPartBytes - ([0, 1, 2, 3].find((back) => !continuesCharacter(maxPartBytes - back)) ?? 0);
 }

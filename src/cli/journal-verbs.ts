@@ -28,7 +28,7 @@ export function addJournalVerbs(program: Command): void {
     .option("-s, --subject <type:id>", "a subject for every entry; repeatable", repeated)
     .option("--artifact <[name=]@path>", "upload a file and attach it to every entry; repeatable", repeated)
     .option("--json-array", "read one JSON array, not an entry on each line")
-    .addOption(ingestOption("read an agent's own events").conflicts("jsonArray"))
+    .addOption(ingestOption("read an agent's own events or, with log, any lines").conflicts("jsonArray"))
     .addOption(sourceOption("the source of the entries; never goes through a mount"))
     .option("--idempotency-key <key>", "with the same key and input, a second run adds nothing")
     .option("--batch-count <n>", "entries in a request, at most (default: 500)", wholeNumber(1))
@@ -147,7 +147,7 @@ export function addJournalVerbs(program: Command): void {
     ),
   )
     .passThroughOptions()
-    .addOption(ingestOption("record the command's stdout as an agent's events"))
+    .addOption(ingestOption("record the command's stdout as an agent's events, or as a log"))
     .addOption(
       new Option("--mcp", "the command is a stdio MCP server: record each message before passing it on").conflicts(
         "ingest",

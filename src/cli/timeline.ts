@@ -17,7 +17,7 @@ export class Timeline {
     let text = "";
     await this.#feeder.feed(this.#source, lines, (step, entry) => {
       // The end of what is not a call may be of another type than its start.
-      const label = step.kind === "entry" ? entry.type : step.label;
+      const label = step.kind === "entry" && entry.seq !== step.seq ? entry.type : step.label;
       text += this.#rows.format({ ...step, label, seq: entry.seq, at: entry.occurred_at }, [], true);
     });
     return text;

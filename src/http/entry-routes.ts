@@ -7,6 +7,7 @@ import { ClosedObject, OneOf, WholeNumber } from "../core/schemas/basics.js";
 import { AppendResultSchema, EntrySchema } from "../core/schemas/entry.js";
 import { pageSize } from "../core/search/search-filter.js";
 import { maxEntriesBodyBytes, readEntries } from "./entries-body.js";
+import { readLogLines } from "./log-body.js";
 import { bytesRoute, json, jsonRoute, ndjson, type Route } from "./route.js";
 import { ranged, streamed } from "./streaming.js";
 
@@ -23,17 +24,24 @@ export const entryRoutes: Route[] = [
     method: "POST",
     url: "/v1/journals/:id/entries",
     summary: "Append entries, all or none",
-    query: ClosedObject({ source: Type.Optional(OneOf(sources, "The source of entries that name none")) }),
+    query: ClosedObject({
+      source: Type.Optional(OneOf(sources, "The source of entries that name none")),
+      ingest: Type.Optional(OneOf(["log"], "With log, each line of the body becomes an entry, whatever it holds")),
+    }),
     headers: Type.Object({ "idempotency-key": Type.String() }),
     rawBody: {
-      mediaTypes: { [json]: Type.Union([Type.Array(NewEntrySchema), NewEntrySchema]), [ndjson]: NewEntrySchema },
+      mediaTypes: {
+        [json]: Type.Union([Type.Array(NewEntrySchema), NewEntrySchema]),
+        [ndjson]: NewEntrySchema,
+        "text/plain": Type.String(),
+      },
     },
     maxBodyBytes: maxEntriesBodyBytes,
     returns: "The range of seq that the entries got",
     reply: AppendResultSchema,
     async handle(call) {
       const { api, journalId, query, request } = call;
-      const entries = await readEntries(call);
+      const entries = await (query.ingest ? readLogLines(call) : readEntries(call));
       const idempotencyKey = request.headers["idempotency-key"] as string;
       return api.append(journalId, { entries, idempotencyKey, source: query.source });
     },

@@ -1,9 +1,11 @@
 import { numberAt, objectAt, textAt } from "../agents/event-members.js";
+import { logType } from "../agents/log/log-levels.js";
 import { recent } from "../core/recent.js";
 import type { Entry } from "../core/schemas/entry.js";
 import type { Journal } from "../core/schemas/journal.js";
 import { bareWords } from "./attribute-processes.js";
 import { type AgentEntry, type Content, contentOf, gistOf, modernized, replyBesideCalls } from "./content/content.js";
+import { logStep } from "./log-step.js";
 import { observedTypes } from "./observed-entries.js";
 import { isObserved, type RunEntry, statusOf, subjectsOf } from "./run-entry.js";
 import { RunTotals } from "./run-totals.js";
@@ -145,6 +147,8 @@ export class RunStory {
       this.#describeCall(node, entry, content);
     } else if (kind === "gap") {
       step.text = gapLine(summary);
+    } else if (entry.type === logType) {
+      Object.assign(step, logStep(entry, event));
     } else if (kind === "notice" || kind === "error" || kind === "entry") {
       const isAgents = kind !== "entry" || entry.type === "ingest.unparsed";
       step.text = isAgents ? oneLine(content.text ?? "") : plainLine(entry, event);

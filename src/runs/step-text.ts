@@ -89,10 +89,12 @@ export function plainLine(entry: RunEntry, summary: Json): string {
   const given = objectAt(summary);
   const said = textAt(summary) ?? textAt(given.message) ?? textAt(given.msg) ?? textAt(given.text);
   const subjects = entry.subjects.slice(0, 8).join(" ");
-  return oneLine([said ?? membersLine(summary), subjects].filter(Boolean).join("  "));
+  // A status that was not a valid one, such as 404, may be all that tells of a failure.
+  const status = said !== undefined && given.status !== undefined ? membersLine({ status: given.status }) : "";
+  return oneLine([said ?? membersLine(summary), status, subjects].filter(Boolean).join("  "));
 }
 
-function membersLine(value: Json): string {
+export function membersLine(value: Json): string {
   if (!isJsonObject(value)) return plain(value);
   const members = Object.entries(value).slice(0, 12);
   return members.map(([key, member]) => `${key}=${plain(member).slice(0, maxLineChars)}`).join(" ");

@@ -2,7 +2,7 @@ import type { Format } from "../../agents/formats.js";
 import { Batcher } from "../../client/batcher.js";
 import { type BackendOptions, openBackend, openBeyondMount, withApi } from "../../config/backend.js";
 import type { JournalApi } from "../../core/api.js";
-import { optionalList } from "../../core/entry/fields.js";
+import { isAbsent, optionalList } from "../../core/entry/fields.js";
 import type { Source } from "../../core/entry/source.js";
 import { JournalError } from "../../core/errors.js";
 import { sha256 } from "../../core/hashing.js";
@@ -49,8 +49,10 @@ export async function run(journalId: string, options: AppendOptions): Promise<vo
   } finally {
     process.stdin.destroy();
   }
-  if (!progress.total) throw new Error("the input has no entries");
-  await printJson(progress.total);
+  if (progress.total) await printJson(progress.total);
+  // A program that had nothing to log has not failed.
+  else if (options.ingest === "log") say("the input has no lines");
+  else throw new Error("the input has no entries");
 }
 
 async function appendInput(
@@ -132,7 +134,7 @@ function withDefaults(
 ): FramedRecord {
   try {
     const entry = parseJson(record.text) as JsonObject;
-    entry.type ??= type ?? null;
+    if (isAbsent(entry.type) || entry.type === "") entry.type = type ?? null;
     entry.subjects = [...subject, ...(optionalList(entry.subjects, "subjects") as Json[])];
     entry.artifacts = [...artifacts, ...optionalList(entry.artifacts, "artifacts")] as Json[];
     const text = canonicalJson(entry);

@@ -37,6 +37,8 @@ ID/artifacts/SEQ/NAME
             Read: a file attached to an entry. A summary over 64 KiB is kept as "summary".
 ID/ingest/FORMAT
             Append an agent's own events, such as a hook's input. ls shows the formats.
+ID/ingest/log
+            Point a logger here. Each line, JSON or text, is an entry; none is refused.
 ID/genesis  Read: the document whose hash begins the chain.
 ID/ctl      Read: the id. Write: seal, close, label key=value, or unlabel key=value.
 

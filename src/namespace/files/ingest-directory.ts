@@ -1,5 +1,6 @@
 import { requirePermission } from "../../access/caller.js";
-import { EventCutter, type Piece } from "../../agents/event-cutter.js";
+import type { Piece } from "../../agents/event-cutter.js";
+import { cutterFor } from "../../agents/format-definition.js";
 import { type Format, formats } from "../../agents/formats.js";
 import { PacedIngest } from "../../agents/paced-ingest.js";
 import type { EntryText } from "../../client/batcher.js";
@@ -17,7 +18,7 @@ import {
 } from "../node.js";
 import { JournalPart } from "./journal-part.js";
 
-/** A file for each agent's own format. They store nothing themselves, so they read as empty. */
+/** A file for each agent's own format, and one for any log. They store nothing themselves, so they read as empty. */
 export class IngestDirectory extends JournalPart implements DirectoryNode {
   readonly kind = "directory";
 
@@ -44,7 +45,7 @@ function openIngestFile(context: NodeContext, journalId: string, format: Format,
   const warn = (message: string): void => mount.refusals.record(context, new JournalError("bad_request", message));
   const mapper = mount.newMapper(journalId, format, warn);
   const sink = ingesting(new PacedIngest(mapper, journalId), appendingTo(api, journalId, mount.source));
-  const input = new RecordInput(context, () => new EventCutter(mapper.definition.takesArrays === true), sink);
+  const input = new RecordInput(context, () => cutterFor(mapper.definition), sink);
   return {
     read: async () => Buffer.alloc(0),
     write: (write) => input.write(write),

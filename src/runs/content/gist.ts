@@ -1,11 +1,9 @@
+import { withoutEscapes } from "../../agents/terminal-escapes.js";
+
 const maxGistChars = 200;
 /** An error is told near the start of a long output, or near its end. */
 const maxEndChars = 32 * 1024;
 const maxLineChars = 500;
-
-/** Colours and other commands to a terminal. */
-// biome-ignore lint/suspicious/noControlCharactersInRegex: they are what it finds
-const escapes = /(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)?|\x1b[ -/]*[0-~]/g;
 
 /** Lines that say only that something failed, or where: the gist if there is nothing else. */
 const framing = [
@@ -39,7 +37,7 @@ export function gistOf(output: string): string {
 function linesOf(output: string): string[] {
   const isLong = output.length > 2 * maxEndChars;
   const text = isLong ? `${output.slice(0, maxEndChars)}\n${output.slice(-maxEndChars)}` : output;
-  const lines = text.replace(escapes, "").split(/[\r\n]+/);
+  const lines = withoutEscapes(text).split(/[\r\n]+/);
   const cleaned = lines.map((line) =>
     line
       .trim()
@@ -52,7 +50,7 @@ function linesOf(output: string): string[] {
 
 /** Python prints the exception after its frames, and the one that ended the program last. */
 function endOfTraceback(output: string): string | undefined {
-  const text = output.slice(-maxEndChars).replace(escapes, "");
+  const text = withoutEscapes(output.slice(-maxEndChars));
   const startAt = text.lastIndexOf("Traceback (most recent call last):");
   const line = startAt < 0 ? undefined : /\n(\S[^\n]*)/.exec(text.slice(startAt))?.[1];
   return line === undefined ? undefined : linesOf(line)[0];
