@@ -4,6 +4,9 @@ import { JournalError, quote } from "../core/errors.js";
 import { tooLarge } from "../core/limits.js";
 
 const unpackStepBytes = 64 * 1024;
+/** Where only a quota limits a body, a few megabytes could fill the disk. Real logs shrink far less than this. */
+const maxRatio = 250;
+const anyRatioBytes = 64 * 1024 * 1024;
 
 export interface BodyLimits {
   /** On the bytes once they are unpacked. */
@@ -69,7 +72,12 @@ async function* gunzipped(request: IncomingMessage, maxBytes: number): AsyncGene
   };
   request.on("data", onData).on("close", onClose).pipe(gunzip);
   try {
-    yield* gunzip;
+    let unpackedBytes = 0;
+    for await (const chunk of gunzip) {
+      unpackedBytes += chunk.length;
+      if (unpackedBytes > Math.max(anyRatioBytes, maxRatio * packedBytes)) throw tooTightlyPacked();
+      yield chunk;
+    }
     // zlib stops silently at a zero byte after the stream, and what follows would be lost.
     if (gunzip.bytesWritten < packedBytes) throw new Error("there are bytes after its end");
   } catch (error) {
@@ -78,6 +86,13 @@ async function* gunzipped(request: IncomingMessage, maxBytes: number): AsyncGene
   } finally {
     request.off("data", onData).off("close", onClose).unpipe(gunzip);
   }
+}
+
+function tooTightlyPacked(): JournalError {
+  return new JournalError(
+    "payload_too_large",
+    `the body unpacks to over ${anyRatioBytes} bytes and ${maxRatio} times its size; send it without gzip`,
+  );
 }
 
 export function bodyTooLarge(maxBytes: number): JournalError {

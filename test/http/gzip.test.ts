@@ -76,6 +76,7 @@ describe("a gzip body", () => {
     for (const [path, body, limit] of [
       [`/v1/journals/${id}/entries`, bomb(1000), `${32 * MiB + 1024} bytes`],
       [`/v1/journals/${id}/entries`, gzipSync('{"type":"a"}\n'.repeat(501)), "500 entries"],
+      ["/v1/journal-artifacts", bomb(1000), "250 times its size"],
       ["/v1/journals", bomb(100), `${MiB} bytes`],
       [`/v1/journals/${id}/changes`, bomb(1), "65536 bytes"],
       [`/v1/journals/${id}/changes`, new Blob(Array(10_000).fill(gzipSync(""))).stream(), "65536 bytes"],

@@ -64,6 +64,21 @@ test("winston keeps every record in entries, though one has a status of 404", as
   ]);
 });
 
+test("ingest/log goes on after a line that is too long for an entry, or is not JSON, or is not UTF-8", async () => {
+  const journal = await newJournal(mount());
+  await journal.run(String.raw`{
+    printf '{"level":50,"msg":"'; head -c 33M /dev/zero | tr '\0' x; printf '"}\n{\ncaf\xe9\n{"level":30}\n'
+  } >> "$D/ingest/log"`);
+  const entries = await journal.verifiedEntries();
+  expect(entries).toHaveLength(12);
+  expect(entries[0].status).toBe("error");
+  expect(entries.slice(-3).map(({ summary }) => summary)).toEqual([
+    { message: "{" },
+    { message: "café", encoding: "latin1" },
+    { level: 30 },
+  ]);
+});
+
 const log = '{"level":30,"time":1778486460123,"pid":7,"msg":"served","status":404}\n\x1b[31mERROR\x1b[0m boom\n{oops\n';
 
 describe("a log from the command line", () => {
