@@ -134,6 +134,18 @@ static napi_value js_reply(napi_env env, napi_callback_info info) {
   return NULL;
 }
 
+// storeBytes(session, node, offset, bytes). It answers no request.
+static napi_value js_store_bytes(napi_env env, napi_callback_info info) {
+  napi_value arguments[4];
+  napi_get_cb_info(env, info, &(size_t){COUNT(arguments)}, arguments, NULL, NULL);
+  Session *session = session_of(env, arguments[0]);
+  if (!session || session->closed) return NULL;
+  struct fuse_bufvec bytes = FUSE_BUFVEC_INIT(0);
+  napi_get_buffer_info(env, arguments[3], &bytes.buf[0].mem, &bytes.buf[0].size);
+  fuse_lowlevel_notify_store(session->fuse, integer(env, arguments[1]), integer(env, arguments[2]), &bytes, 0);
+  return NULL;
+}
+
 void export_replies(napi_env env, napi_value exports) {
   const napi_property_descriptor functions[] = {
       {.utf8name = "replyStatus", .method = js_reply, .data = reply_status},
@@ -144,6 +156,7 @@ void export_replies(napi_env env, napi_value exports) {
       {.utf8name = "replyWritten", .method = js_reply, .data = reply_written},
       {.utf8name = "replyLock", .method = js_reply, .data = reply_lock},
       {.utf8name = "replyDirectory", .method = js_reply, .data = reply_directory},
+      {.utf8name = "storeBytes", .method = js_store_bytes},
   };
   napi_define_properties(env, exports, COUNT(functions), functions);
 }

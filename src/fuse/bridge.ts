@@ -94,6 +94,8 @@ export interface Bridge {
   replyWritten: Reply<number>;
   replyLock: Reply<LockReply>;
   replyDirectory: Reply<DirectoryPage>;
+  /** Puts bytes in the kernel's cache of a node. It waits for any read of their page, so the node must not be open. */
+  storeBytes(session: FuseSession, node: number, offset: number, bytes: Buffer): void;
 }
 
 export function loadBridge(): Bridge {

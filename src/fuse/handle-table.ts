@@ -34,6 +34,11 @@ export class HandleTable<Open extends { release(): void }> {
     this.#abandoned.set(handle, Promise.allSettled([this.#abandoned.get(handle), work]));
   }
 
+  /** Whether a caller on this handle was killed while it waited, or the handle is gone. */
+  isAbandoned(handle: number): boolean {
+    return this.#abandoned.has(handle) || !this.#open.has(handle);
+  }
+
   get(handle: number): Open {
     const open = this.#open.get(handle);
     if (!open) throw new Error(`the kernel used handle ${handle}, which is not open`);

@@ -64,6 +64,23 @@ export function createKernelAdapter(
     return { node, cacheSeconds: cacheSeconds[stat.kind], attributes: toAttributes(path, stat) };
   }
 
+  async function open(uid: number, node: number, flags: number): Promise<OpenFile> {
+    const path = pathOf(node);
+    nodes.markOpened(node);
+    // The kernel bounds a memory mapping by the size that it knows, and asks for none before it makes one.
+    if ((flags & O_WRONLY) === 0 && namespace.isLog(uid, path)) {
+      const { size } = await namespace.stat(uid, path);
+      if (!nodes.mayBeShared(node)) responder.tellSize(node, size);
+    }
+    return namespace.open(uid, path, toOpenMode(flags));
+  }
+
+  /** A watcher's node still counts as unopened afterwards. */
+  function openToNotify(node: number): OpenFile {
+    if (node !== watchers.target) nodes.markOpened(node);
+    return discardingFile;
+  }
+
   // A killed caller never learns the node or handle that was made for it, so the kernel will never give it back.
   const forgetNode: CleanUp<{ node: number }> = async (work) => nodes.forget((await work).node, 1);
   const releaseFile: CleanUp<{ handle: number }> = async (work) => files.release((await work).handle);
@@ -129,9 +146,7 @@ export function createKernelAdapter(
         id,
         bridge.replyOpen,
         async () => {
-          const isOurs = watchers.isOurProcess(threadId);
-          if (!isOurs || node !== watchers.target) nodes.markOpened(node);
-          const file = isOurs ? discardingFile : await namespace.open(uid, pathOf(node), toOpenMode(flags));
+          const file = watchers.isOurProcess(threadId) ? openToNotify(node) : await open(uid, node, flags);
           // Nothing may be cached: what is read is not what was written, and other daemons append too.
           return { handle: files.add(file), directIo: true };
         },
@@ -148,14 +163,18 @@ export function createKernelAdapter(
       const write = async () => {
         const path = pathOf(node);
         await files.use(handle, (file) => file.write({ data, offset, append: (flags & O_APPEND) !== 0, owner }));
-        watchers.noteWrite(path);
+        if (!files.isAbandoned(handle)) watchers.noteWrite(path);
         return data.length;
       };
       responder.respond(id, bridge.replyWritten, write, (work) => files.abandon(handle, work));
     },
 
     writeMapped: (id, uid, node) =>
-      responder.respond(id, bridge.replyStatus, () => namespace.refuse(uid, pathOf(node), "writeMapped")),
+      responder.respond(id, bridge.replyStatus, () => {
+        // The kernel keeps this failure with the node, and would report it to the next process that closes it.
+        nodes.retire(node);
+        return namespace.refuse(uid, pathOf(node), "writeMapped");
+      }),
 
     flush: (id, _uid, node, handle, owner) =>
       responder.respondNow(id, () => {

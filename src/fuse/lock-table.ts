@@ -123,7 +123,9 @@ export class LockTable {
 
   /** Whether an owner that this lock would wait for already waits, directly or through others, for this lock's. */
   #wouldDeadlock(lock: Lock): boolean {
-    const awaitedOwners = new Set(this.obstaclesTo(lock).map(({ owner }) => owner));
+    // Owners within one process are open files, which another of its threads may yet unlock.
+    const othersLocks = this.obstaclesTo(lock).filter(({ pid }) => pid !== lock.pid);
+    const awaitedOwners = new Set(othersLocks.map(({ owner }) => owner));
     for (const owner of awaitedOwners) {
       const wanted = [...this.#waiters].filter((waiter) => waiter.lock.owner === owner);
       for (const obstacle of wanted.flatMap((waiter) => this.obstaclesTo(waiter.lock)))

@@ -10,6 +10,7 @@ interface KernelNode {
   readonly name: string;
   /** The references that the kernel has yet to forget. */
   lookups: number;
+  isRetired: boolean;
   /** In a directory: the file that was closed last, unless a lookup has taken it since. */
   idleFile: KernelNode | undefined;
   /** In a directory: the files that were looked up and then not opened, as a watcher's is. */
@@ -63,13 +64,27 @@ export class NodeTable {
 
   markOpened(id: number): void {
     const node = this.#get(id);
-    node.parent?.unopenedFiles?.delete(node);
+    const isFirstOpen = node.parent?.unopenedFiles?.delete(node);
+    // It is being opened again through /proc, and we do not count its opens.
+    if (!isFirstOpen) this.retire(id);
   }
 
-  /** Offers the node of a file that was closed to the next lookup of its name, unless a watcher may have it. */
+  /** False only if the node has had no more than one open since its lookup. */
+  mayBeShared(id: number): boolean {
+    return this.#byId.get(id)?.isRetired !== false;
+  }
+
+  /** Keeps a node from being given to another lookup. */
+  retire(id: number): void {
+    const node = this.#get(id);
+    node.isRetired = true;
+    if (node.parent?.idleFile === node) node.parent.idleFile = undefined;
+  }
+
+  /** Offers the node of a file that was closed to the next lookup of its name. */
   markIdle(id: number): void {
     const node = this.#get(id);
-    if (node.parent && !node.parent.unopenedFiles?.has(node)) node.parent.idleFile = node;
+    if (node.parent && !node.isRetired) node.parent.idleFile = node;
   }
 
   /** The unopened nodes of a file. Undefined if the kernel does not know the file's folder. */
@@ -91,7 +106,15 @@ export class NodeTable {
   }
 
   #add(parent: KernelNode | undefined, name: string): KernelNode {
-    const node = { id: this.#nextId++, parent, name, lookups: 0, idleFile: undefined, unopenedFiles: undefined };
+    const node = {
+      id: this.#nextId++,
+      parent,
+      name,
+      lookups: 0,
+      isRetired: false,
+      idleFile: undefined,
+      unopenedFiles: undefined,
+    };
     this.#byId.set(node.id, node);
     return node;
   }

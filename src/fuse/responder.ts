@@ -97,6 +97,11 @@ export class Responder {
     }, killCheckMs);
   }
 
+  /** A lookup may leave out the size of a file of lines, and storing its last newline is the one way to tell it later. */
+  tellSize(node: number, size: number): void {
+    if (size > 0) this.#bridge.storeBytes(this.#session(), node, size - 1, Buffer.from("\n"));
+  }
+
   #replyStatus(id: number, status: number): void {
     try {
       this.#bridge.replyStatus(this.#session(), id, status);

@@ -1,4 +1,3 @@
-import { LRUCache } from "lru-cache";
 import { type Grant, ordinaryGrant } from "../access/caller.js";
 import type { MapperOptions } from "../agents/event-mapper.js";
 import type { Format } from "../agents/formats.js";
@@ -72,8 +71,6 @@ export interface OpenDirectory {
 const bufferedBytes = { total: 3 * maxEntryBytes, share: 1.5 * maxEntryBytes };
 const openHandles = { total: 8192, share: 2048 };
 
-const maxStatedSizes = 4096;
-
 const ownerPermissionsShift = 6;
 
 export type ForbiddenChange = "create" | "remove" | "rename" | "writeMapped";
@@ -93,7 +90,6 @@ export class Namespace {
   readonly #options: NamespaceOptions;
   readonly #mount: MountContext;
   readonly #handles: Budget;
-  readonly #statedSizes = new LRUCache<string, number>({ max: maxStatedSizes });
 
   constructor(options: NamespaceOptions) {
     this.#options = options;
@@ -131,23 +127,24 @@ export class Namespace {
   }
 
   /**
-   * Like `stat`, but for a file that takes writes it does not ask the store, which saves each `echo` a trip there.
-   * Such a file exists as long as its folder does. The kernel uses a lookup's size only to bound a memory mapping, so
-   * the size that `stat` last gave is enough.
+   * Like `stat`, but for a file that takes writes it leaves out the size and the time, which saves each `echo` a trip
+   * to the store. Such a file exists as long as its folder does, and the kernel asks again before it reports either.
    */
   lookUp(uid: number, path: string): Promise<Stat> {
     return this.#describe(uid, path, (node) => {
-      if (!takesWrites(node)) return node.stat();
-      return { size: this.#statedSizes.get(path) ?? 0, modifiedMs: this.#mount.startedAtMs };
+      const takesWrites = node.kind === "file" && node.writes !== "none";
+      return takesWrites ? { size: 0, modifiedMs: this.#mount.startedAtMs } : node.stat();
     });
   }
 
   stat(uid: number, path: string): Promise<Stat> {
-    return this.#describe(uid, path, async (node) => {
-      const stat = await node.stat();
-      if (node.kind === "file" && node.writes === "log") this.#statedSizes.set(path, stat.size);
-      return stat;
-    });
+    return this.#describe(uid, path, (node) => node.stat());
+  }
+
+  /** Whether the file holds lines and only grows. */
+  isLog(uid: number, path: string): boolean {
+    const node = this.#resolve(uid, path);
+    return node.kind === "file" && node.writes === "log";
   }
 
   async #describe(uid: number, path: string, measure: (node: Node) => NodeStat | Promise<NodeStat>): Promise<Stat> {
@@ -292,10 +289,6 @@ export class Namespace {
 /** The first step of a path: a journal's folder, or a file of the root. Each has its own share of a budget. */
 function topLevelPath(path: string): string {
   return `/${path.split("/", 2)[1]}`;
-}
-
-function takesWrites(node: Node): boolean {
-  return node.kind === "file" && node.writes !== "none";
 }
 
 function permissionsOf(node: Node): number {

@@ -24,7 +24,7 @@ for name in ["entries", "follow", "head", "genesis", "seals", "artifacts/5001/su
   expect(printed).toBe("True\n".repeat(6));
 });
 
-test("a mapping outlasts appends, and one made with the size from stat needs no fstat", async () => {
+test("a mapping outlasts appends, and needs no stat before it", async () => {
   const printed = await inJournal(
     python(`
 import ctypes
@@ -34,8 +34,8 @@ libc.mmap.argtypes = [ctypes.c_void_p, ctypes.c_size_t] + [ctypes.c_int] * 3 + [
 def append():
     with open("entries", "a") as file: file.write('{"type":"t"}')
 append()
-size = os.stat("entries").st_size
 fd = os.open("entries", os.O_RDONLY)
+size = len(os.pread(fd, 100000, 0))
 address = libc.mmap(None, size, mmap.PROT_READ, mmap.MAP_SHARED, fd, 0)
 first = ctypes.string_at(address, size)
 append()
@@ -57,4 +57,23 @@ mapped.close(); os.close(fd)
 print(b"forged" in mmap.mmap(os.open("entries", os.O_RDONLY), 0, access=mmap.ACCESS_READ)[:])`)}
     test "$(cat entries)" = "$before"`);
   expect(printed).toBe("EPERM\nFalse\n");
+});
+
+test("the refusal of a change through a mapping does not reach the next writer", async () => {
+  const printed = await inJournal(`
+    echo '{"type":"t"}' >> entries
+    ${python(`
+import ctypes
+libc = ctypes.CDLL(None)
+libc.mmap.restype = ctypes.c_void_p
+libc.mmap.argtypes = [ctypes.c_void_p, ctypes.c_size_t] + [ctypes.c_int] * 3 + [ctypes.c_long]
+fd = os.open("entries", os.O_RDWR)
+address = libc.mmap(None, 10, mmap.PROT_READ | mmap.PROT_WRITE, mmap.MAP_SHARED, fd, 0)
+os.close(fd)
+ctypes.memset(address, 32, 1)
+libc.munmap(ctypes.c_void_p(address), ctypes.c_size_t(10))
+fd = os.open("entries", os.O_WRONLY | os.O_APPEND)
+os.write(fd, b'{"type":"t"}')
+attempt(os.close, fd)`)}`);
+  expect(printed).toBe("ok\n");
 });

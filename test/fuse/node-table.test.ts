@@ -8,6 +8,7 @@ test("a node is dropped once the kernel has forgotten every lookup of it, and no
   const directory = nodes.lookUpDirectory(root, "j");
   expect(nodes.lookUpDirectory(root, "j")).toBe(directory);
   const file = nodes.lookUpFile(directory, "entries");
+  nodes.markOpened(file);
   nodes.markIdle(file);
 
   nodes.forget(file, 1);

@@ -7,6 +7,7 @@ import { watch } from "chokidar";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { childrenOf, isAlive } from "../../src/runner/child/process-tree.js";
 import { type Mount, startMount, waitUntil } from "../support/mount.js";
+import { holdWriteLock } from "../support/stalls.js";
 import { journalShell } from "./scripts.js";
 
 let mount: Mount;
@@ -64,6 +65,24 @@ test("a watcher of the folder alone learns of an entry that came through another
   await inJournal("true", "folder");
   const count = await startWatcher(`${mount.dir}/folder`, { name: "entries" });
   await mount.sh(ways.ingest, { env: { ID: "folder" } });
+  await waitUntil(() => count() > 0);
+});
+
+test("a watcher of the folder learns of a close's seal, and of no command that changes nothing", async () => {
+  await inJournal("echo 'label a=b' > ctl; echo seal > ctl; sleep 1", "same");
+  const entries = await startWatcher(`${mount.dir}/same`, { name: "entries" });
+  const seals = await startWatcher(`${mount.dir}/same`, { name: "seals" });
+  await mount.sh("echo 'label a=b' > $J/same/ctl; echo seal > $J/same/ctl; sleep 0.2");
+  expect([entries(), seals()]).toEqual([0, 0]);
+  await mount.sh("echo close > $J/same/ctl");
+  await waitUntil(() => entries() > 0 && seals() > 0);
+});
+
+test("a watcher of the folder learns of the entry of a writer that was killed while it waited", async () => {
+  await inJournal("true", "killed");
+  const count = await startWatcher(`${mount.dir}/killed`, { name: "entries" });
+  const unlock = holdWriteLock(mount.home);
+  await mount.sh(`timeout -s KILL 1 bash -c "$WRITE"`, { env: { ID: "killed", WRITE: ways.echo } }).finally(unlock);
   await waitUntil(() => count() > 0);
 });
 
