@@ -13,8 +13,10 @@ interface KernelNode {
   isRetired: boolean;
   /** In a directory: the file that was closed last, unless a lookup has taken it since. */
   idleFile: KernelNode | undefined;
-  /** In a directory: the files that were looked up and then not opened, as a watcher's is. */
-  unopenedFiles: Set<KernelNode> | undefined;
+  /** In a directory: the nodes of its files. */
+  files: Set<KernelNode> | undefined;
+  /** In a file that was looked up and then not opened, as a watcher's is: the number of that lookup. */
+  unopenedSince: number | undefined;
 }
 
 /**
@@ -25,6 +27,8 @@ export class NodeTable {
   readonly #byId = new Map<number, KernelNode>();
   readonly #directories = new Map<string, KernelNode>();
   #nextId = rootId;
+  /** How many lookups of files there have been. */
+  fileLookups = 0;
 
   constructor() {
     this.#add(undefined, "");
@@ -48,8 +52,9 @@ export class NodeTable {
     const parent = this.#get(parentId);
     const node = parent.idleFile?.name === name ? parent.idleFile : this.#add(parent, name);
     if (parent.idleFile === node) parent.idleFile = undefined;
-    parent.unopenedFiles ??= new Set();
-    parent.unopenedFiles.add(node);
+    parent.files ??= new Set();
+    parent.files.add(node);
+    node.unopenedSince = ++this.fileLookups;
     node.lookups++;
     return node.id;
   }
@@ -57,16 +62,16 @@ export class NodeTable {
   /** Gives out an unopened node once more, if the kernel still has it and it has this name. */
   lookUpAgain(id: number, parentId: number, name: string): boolean {
     const node = this.#byId.get(id);
-    if (node?.name !== name || !this.#get(parentId).unopenedFiles?.has(node)) return false;
+    if (node?.name !== name || node.parent?.id !== parentId || !node.unopenedSince) return false;
     node.lookups++;
     return true;
   }
 
   markOpened(id: number): void {
     const node = this.#get(id);
-    const isFirstOpen = node.parent?.unopenedFiles?.delete(node);
     // It is being opened again through /proc, and we do not count its opens.
-    if (!isFirstOpen) this.retire(id);
+    if (!node.unopenedSince) this.retire(id);
+    node.unopenedSince = undefined;
   }
 
   /** False only if the node has had no more than one open since its lookup. */
@@ -87,12 +92,13 @@ export class NodeTable {
     if (node.parent && !node.isRetired) node.parent.idleFile = node;
   }
 
-  /** The unopened nodes of a file. Undefined if the kernel does not know the file's folder. */
-  unopenedNodesOf(path: string): number[] | undefined {
+  /** A file's nodes from the first `lookups` lookups that are still unopened. Undefined if the kernel does not know the file's folder. */
+  unopenedNodesOf(path: string, lookups: number): number[] | undefined {
     const folder = this.#directories.get(posix.dirname(path));
     if (!folder) return undefined;
     const name = posix.basename(path);
-    return [...(folder.unopenedFiles ?? [])].filter((node) => node.name === name).map(({ id }) => id);
+    const nodes = [...(folder.files ?? [])].filter((node) => node.name === name);
+    return nodes.filter(({ unopenedSince }) => unopenedSince && unopenedSince <= lookups).map(({ id }) => id);
   }
 
   forget(id: number, lookups: number): void {
@@ -101,7 +107,7 @@ export class NodeTable {
     if (node.lookups > 0 || !node.parent) return;
     this.#byId.delete(id);
     this.#directories.delete(pathOf(node));
-    node.parent.unopenedFiles?.delete(node);
+    node.parent.files?.delete(node);
     if (node.parent.idleFile === node) node.parent.idleFile = undefined;
   }
 
@@ -113,7 +119,8 @@ export class NodeTable {
       lookups: 0,
       isRetired: false,
       idleFile: undefined,
-      unopenedFiles: undefined,
+      files: undefined,
+      unopenedSince: undefined,
     };
     this.#byId.set(node.id, node);
     return node;

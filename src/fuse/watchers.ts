@@ -9,6 +9,13 @@ const firstPauseMs = 2;
 /** Changes that keep coming are passed on this often, which costs the writers next to nothing. */
 const laterPauseMs = 20;
 
+interface Change {
+  /** How many lookups came before it. A later one's caller finds the change by reading. */
+  lookups: number;
+  /** Whether the folder's watchers have yet to hear of it. */
+  isNewsToFolder: boolean;
+}
+
 export interface WatchedMount {
   dir: string;
   /** Whether `dir` still leads to this mount. After a lazy unmount from outside it may lead to another. */
@@ -25,9 +32,7 @@ export class Watchers {
   readonly #nodes: NodeTable;
   readonly #onError: ErrorListener;
   readonly #writer: BlankWriter;
-  #changed = new Set<string>();
-  /** Changed files that nobody has written to since, so that the watchers of their folders know nothing yet. */
-  readonly #unwritten = new Set<string>();
+  readonly #changes = new Map<string, Change>();
   #isNotifying = false;
   #isStopped = false;
   /** The node that our process is to get from its lookup. With none, it gets one as any writer does. */
@@ -45,15 +50,16 @@ export class Watchers {
   }
 
   noteChange({ path, derivedPaths }: FileChange): void {
-    this.#unwritten.add(path);
-    this.#changed.add(path);
-    for (const derived of derivedPaths) this.#changed.add(derived);
+    const lookups = this.#nodes.fileLookups;
+    this.#changes.set(path, { lookups, isNewsToFolder: true });
+    for (const derived of derivedPaths) this.#changes.set(derived, { lookups, isNewsToFolder: false });
     if (!this.#isNotifying) this.#notifyUntilQuiet().catch(this.#onError);
   }
 
   /** A write has succeeded, which the kernel itself tells the folder's watchers. */
   noteWrite(path: string): void {
-    this.#unwritten.delete(path);
+    const change = this.#changes.get(path);
+    if (change) change.isNewsToFolder = false;
   }
 
   stop(): void {
@@ -65,10 +71,8 @@ export class Watchers {
     this.#isNotifying = true;
     try {
       await sleep(firstPauseMs);
-      while (this.#changed.size > 0) {
-        const paths = this.#changed;
-        this.#changed = new Set();
-        for (const path of paths) await this.#notify(path);
+      while (this.#changes.size > 0) {
+        for (const path of [...this.#changes.keys()]) await this.#notify(path);
         await sleep(laterPauseMs, undefined, { ref: false });
       }
     } finally {
@@ -77,9 +81,10 @@ export class Watchers {
   }
 
   async #notify(path: string): Promise<void> {
-    const isUnwritten = this.#unwritten.delete(path);
-    const unopened = this.#nodes.unopenedNodesOf(path);
-    if (!unopened || (unopened.length === 0 && !isUnwritten)) return;
+    const { lookups, isNewsToFolder } = this.#changes.get(path) as Change;
+    this.#changes.delete(path);
+    const unopened = this.#nodes.unopenedNodesOf(path, lookups);
+    if (!unopened || (unopened.length === 0 && !isNewsToFolder)) return;
     if (!this.#mount.isAttached()) return;
     // The last write goes to another node. The kernel then forgets those that only its cache of names held.
     for (const target of [...unopened, undefined]) {
