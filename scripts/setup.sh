@@ -70,6 +70,8 @@ packages() {
         need faketime
         need tmux
         need inotify-tools inotifywait
+        need rclone
+        PATH=$PATH:/usr/sbin need davfs2 mount.davfs
         need golang-go go
         [ -d /usr/share/gocode/src/golang.org/x/mod/sumdb ] || missing="$missing golang-golang-x-mod-dev"
         need chromium
