@@ -16,6 +16,7 @@ const mayImport: Record<string, readonly string[]> = {
   namespace: ["core", "access", "client", "agents"],
   fuse: ["core", "namespace"],
   http: ["core", "access", "client", "agents"],
+  dav: ["core", "access", "client", "agents", "namespace", "http"],
   mount: ["core", "access", "namespace", "fuse", "http", "store"],
   runs: ["core", "client", "agents"],
   runner: ["core", "client", "agents", "runs", "mount", "store"],

@@ -45,6 +45,8 @@ export interface Authenticated {
   onRequest?: (() => void) | undefined;
   /** Records that a request of this caller's was refused. */
   onDenied?(summary: Record<string, unknown>): void;
+  /** Those of these idempotency keys that appends to the journal have used. Only a token's caller has it. */
+  findUsedKeys?(journalId: string, keys: readonly string[]): Promise<Set<string>>;
 }
 
 export const defaultTenant = "local";

@@ -22,6 +22,11 @@ export interface AppendRequest {
   /** One JSON object each, as text or its UTF-8, so that no number is rounded on the way. */
   entries: readonly (string | Buffer)[];
   idempotencyKey: string;
+  /**
+   * Keys that the same commit marks as used, so that a front end can later tell how many of these entries it has
+   * stored. One may be used already only if `idempotencyKey` is. They are not sent over HTTP.
+   */
+  furtherKeys?: readonly string[] | undefined;
   /** The source of entries that name none. When given, no entry may claim another but `self_reported`. */
   source?: Source | undefined;
 }

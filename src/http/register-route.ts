@@ -18,6 +18,8 @@ const reauthenticateMs = 500;
 
 export interface RouteContext {
   authenticate(secret: string | undefined, connection: Duplex): Promise<Authenticated>;
+  /** For routes that take a token in some other form than Bearer. */
+  tokenOf?(request: FastifyRequest): string | undefined;
   /** Long calls that are running, for a shutdown to end. */
   running: Set<AbortController>;
   bodies: BodyBudget;
@@ -25,6 +27,7 @@ export interface RouteContext {
 
 export function registerRoute(app: FastifyInstance, route: Route, context: RouteContext): void {
   const { body: bodySchema, produces } = route;
+  const { tokenOf = bearerTokenOf } = context;
   const callers = new WeakMap<FastifyRequest, Authenticated>();
   const authenticate = (request: FastifyRequest): Promise<Authenticated> =>
     context.authenticate(tokenOf(request), request.raw.socket);
@@ -67,11 +70,12 @@ export function registerRoute(app: FastifyInstance, route: Route, context: Route
       done();
     },
     handler(request, reply) {
-      const { api, grant } = callers.get(request) as Authenticated;
+      const { api, grant, findUsedKeys } = callers.get(request) as Authenticated;
       reply.type(produces).header("cache-control", "no-store");
       return route.handle({
         api,
         grant,
+        findUsedKeys,
         journalId: (request.params as { id: string }).id,
         query: request.query,
         body: request.body,
@@ -122,7 +126,7 @@ function parseDocument(bytes: Buffer, schema: TSchema): unknown {
   return checkShape(schema, parseJson(text || "{}"), "the body", "bad_request");
 }
 
-function tokenOf(request: FastifyRequest): string | undefined {
+export function bearerTokenOf(request: FastifyRequest): string | undefined {
   return /^Bearer +(\S+)/i.exec(request.headers.authorization ?? "")?.[1];
 }
 

@@ -18,7 +18,7 @@ export interface Call<Query = unknown, Body = unknown> extends Authenticated {
 }
 
 interface RouteDescription<Query extends TObject, Body extends TSchema, Reply extends TSchema> {
-  method: "GET" | "POST" | "PUT";
+  method: string;
   url: string;
   summary: string;
   query?: Query;

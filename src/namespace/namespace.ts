@@ -240,6 +240,11 @@ export class Namespace {
     return change === "create" ? this.#reportingFailure(path, refusing) : refusing;
   }
 
+  /** Explains in the caller's `err` a refusal that a front end has made itself. */
+  recordRefusal(uid: number, path: string, error: unknown, line: number | null = null): void {
+    this.#mount.refusals.record({ uid, path }, error, line);
+  }
+
   /** Whether `error` needs no further report: it is a deliberate refusal, or it has been recorded as one. */
   isRefusal(error: unknown): boolean {
     return error instanceof JournalError || error instanceof FileError || this.#mount.refusals.hasRecorded(error);

@@ -247,7 +247,7 @@ export class CallerApi implements JournalApi {
       const lostBlobIds = await artifacts.findLostBlobs(name.tenantId, attachedHashes(append));
       Object.assign(append, { lostBlobIds });
     }
-    return Object.assign(append, { journalId, journalKey });
+    return Object.assign(append, { journalId, journalKey, furtherKeys: request.furtherKeys });
   }
 
   #name(journalId: string): JournalName {

@@ -7,6 +7,7 @@ import { checkWritable } from "../store/check-writable.js";
 import type { Database } from "../store/database.js";
 import { openDatabase } from "../store/open-database.js";
 import { readKeyRows } from "../store/tables/key-rows.js";
+import { findUsedKeys } from "./append/used-keys.js";
 import { CallerApi } from "./caller-api.js";
 import { databaseLocation } from "./database-location.js";
 import { learnFromAllSeals } from "./evidence/learn-seals.js";
@@ -88,6 +89,7 @@ export class JournalService {
       grant: caller.grant,
       onRequest: rate && (() => this.#rates.admit(caller.writer.id, rate)),
       onDenied: (summary) => this.#parts.system.recordDenial(caller, summary),
+      findUsedKeys: (journalId, keys) => findUsedKeys(this.#parts, caller, journalId, keys),
     };
   }
 

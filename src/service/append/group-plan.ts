@@ -13,6 +13,7 @@ export interface QueuedAppend extends PreparedAppend {
   journalId: string;
   /** As it was when this process looked it up. After a restore it may be another journal's, or nobody's. */
   journalKey: number;
+  furtherKeys?: readonly string[] | undefined;
 }
 
 /** A request that was committed before, with the head that it left. */
@@ -66,8 +67,12 @@ export function planGroup(
       created_at: extension.observedMs,
       head_hash: journal.head_hash,
     };
-    requests.set(name, request);
-    added.push(request);
+    // A further key has no request of its own to be a replay of, so any use of it is a conflict.
+    const further = (append.furtherKeys ?? []).map((key) => ({ ...request, append_id: key, request_hash: "" }));
+    for (const row of [request, ...further]) {
+      requests.set(`${row.journal_key} ${row.append_id}`, row);
+      added.push(row);
+    }
     return resultOf(journal, request, false);
   });
 
