@@ -22,7 +22,8 @@ const mayImport: Record<string, readonly string[]> = {
   runner: ["core", "client", "agents", "runs", "mount", "store"],
   importer: ["core", "client", "agents", "runner", "store"],
   viewer: ["core", "archive", "http", "runs"],
-  config: ["core", "access", "client", "service", "mount", "store"],
+  spool: ["core", "access", "client", "service", "store"],
+  config: ["core", "access", "client", "service", "spool", "mount", "store"],
   "index.ts": ["core", "client"],
 };
 mayImport.cli = Object.keys(mayImport);

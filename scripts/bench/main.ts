@@ -18,6 +18,7 @@ import { type Effort, type Row, secondsOf } from "./row.js";
 import { searchRows } from "./search-rows.js";
 import { clientRows, httpRows, scaleRows } from "./server-rows.js";
 import { moreSizeRows, sizeRows, stopSizeStores } from "./size-rows.js";
+import { spoolRows } from "./spool-rows.js";
 import { stallRows } from "./stall-rows.js";
 import { traceRows } from "./trace-rows.js";
 import { transcriptRows } from "./transcript-rows.js";
@@ -31,6 +32,7 @@ const groups: Record<string, Row[]> = {
   stalls: stallRows,
   clients: clientRows,
   servers: scaleRows,
+  spool: spoolRows,
   features: featureRows,
   trace: traceRows,
   agents: agentRows,

@@ -9,12 +9,12 @@ import { lineBytes, sampleLines } from "./sample-entry.js";
 
 // The load comes from coreutils and bash, which leave the cores to the daemon. In these scripts $IN is a
 // folder with a file of lines for each writer, and $E is the entries file of the journal $ID.
-const lineByLine = `for input in "$IN"/*; do
+export const lineByLine = `for input in "$IN"/*; do
   dd if="$input" of="$E" bs=${lineBytes} oflag=append conv=notrunc status=none & writers+=($!)
 done
 for writer in "\${writers[@]}"; do wait $writer; done`;
-const echoLoop = `mapfile -t lines < "$IN/0"; for line in "\${lines[@]}"; do echo "$line" >> "$E"; done`;
-const bulk = 'cat "$IN/0" >> "$E"';
+export const echoLoop = `mapfile -t lines < "$IN/0"; for line in "\${lines[@]}"; do echo "$line" >> "$E"; done`;
+export const bulk = 'cat "$IN/0" >> "$E"';
 const verify = 'journal verify "$ID" --json';
 
 export const mountRows: Row[] = [

@@ -4,6 +4,7 @@ import type { Source } from "../core/entry/source.js";
 import { JournalError, quote } from "../core/errors.js";
 import { systemJournalId } from "../core/ids.js";
 import type { Identity } from "../core/schemas/basics.js";
+import type { RedactionRules } from "../core/secrets/redaction-rules.js";
 
 export const permissions = [
   "journal:create",
@@ -41,6 +42,8 @@ export interface Caller {
 export interface Authenticated {
   api: JournalApi;
   grant: Grant;
+  /** How the store redacts. A mount does not tell, since its user may be an agent that should not know. */
+  redaction?: RedactionRules | undefined;
   /** Called once for each request. It throws when the caller makes too many. */
   onRequest?: (() => void) | undefined;
   /** Records that a request of this caller's was refused. */

@@ -2,6 +2,7 @@ import { type Command, Option } from "commander";
 import { formats } from "../agents/formats.js";
 import { verifyModes, verifyScopes } from "../core/evidence/verdict.js";
 import { addVerb, duration, listOf, repeated, size, sourceOption, wholeNumber } from "./arguments.js";
+import { spoolLimitOption, spoolOption } from "./spool-verbs.js";
 
 /** The verbs that write and read journals. Each loads its code only when it runs. */
 export function addJournalVerbs(program: Command): void {
@@ -154,6 +155,8 @@ export function addJournalVerbs(program: Command): void {
       ),
     )
     .option("--quota <size>", "record at most this much, such as 100M; the rest is a gap", size)
+    .addOption(spoolOption())
+    .addOption(spoolLimitOption())
     .option("--no-changes", "do not record how the working folder changes")
     .option("--trace", "record each program that is started and each connection; needs strace")
     .option("--no-sandbox", "do not confine the command with bubblewrap")

@@ -6,6 +6,7 @@ import { addJournalVerbs } from "./journal-verbs.js";
 import { addOperatorVerbs } from "./operator-verbs.js";
 import { say } from "./output.js";
 import { addReadingVerbs } from "./reading-verbs.js";
+import { addSpoolVerbs } from "./spool-verbs.js";
 import { UsageError } from "./usage-error.js";
 
 // The bundle lies two folders below the package's root, as this file does.
@@ -20,6 +21,7 @@ addJournalVerbs(program);
 addReadingVerbs(program);
 addAgentVerbs(program);
 addOperatorVerbs(program);
+addSpoolVerbs(program);
 addAdminVerbs(program);
 
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {

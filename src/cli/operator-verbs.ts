@@ -1,5 +1,6 @@
 import { type Command, Option } from "commander";
 import { addVerb, duration, rate, repeated, size, sourceOption, wholeNumber } from "./arguments.js";
+import { spoolLimitOption, spoolOption } from "./spool-verbs.js";
 
 /** The verbs that run daemons and manage tokens. Each loads its code only when it runs. */
 export function addOperatorVerbs(program: Command): void {
@@ -20,6 +21,8 @@ export function addOperatorVerbs(program: Command): void {
     ])
     .option("--allow-other", "admit every user")
     .option("--quota <size>", "take at most this much, such as 100M, until it is unmounted", size)
+    .addOption(spoolOption())
+    .addOption(spoolLimitOption())
     .addOption(sourceOption("the source of entries that name none"))
     .action(async (dir, options) => (await import("./verbs/mount.js")).run(dir, options));
 

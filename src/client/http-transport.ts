@@ -27,6 +27,8 @@ export interface ClientOptions {
   token?: string | undefined;
   /** How long a call keeps trying a server that is away or busy. The default is 30 seconds. */
   deadlineMs?: number | undefined;
+  /** Gives each call one try, for a caller that does its own retrying. */
+  triesOnce?: boolean | undefined;
   /** Replaces sockets. `server` then only names the other end. */
   connect?: (() => HalfDuplex) | undefined;
 }
@@ -121,7 +123,7 @@ export class HttpTransport {
 
   async retrying<Result>(exchange: Exchange, attempt: () => Promise<Result>): Promise<Result> {
     const policy = {
-      deadlineMs: isStream(exchange.body) ? 0 : this.#deadlineMs,
+      deadlineMs: isStream(exchange.body) || this.#options.triesOnce ? 0 : this.#deadlineMs,
       firstDelayMs: 10,
       maxDelayMs: 1000,
       signal: exchange.signal,

@@ -34,6 +34,7 @@ import type { CreatedJournal, CreateRequest, Head, Journal, LabelChange } from "
 import type { ProofReply } from "../core/schemas/proof.js";
 import type { RunPage, RunQuery } from "../core/schemas/runs.js";
 import type { SearchQuery } from "../core/schemas/search.js";
+import type { WriterTerms } from "../core/schemas/writer-terms.js";
 import { nextCursorHeader, parseMatch } from "../core/search/search.js";
 import { type ClientOptions, type Exchange, HttpTransport } from "./http-transport.js";
 
@@ -221,6 +222,11 @@ export class JournalClient implements JournalApi {
 
   async activateChanges(journalId: string): Promise<FeedCursor> {
     return (await this.#http.json<ActivateReply>(feedRequest(journalId, "/activate"))).baseline;
+  }
+
+  /** The token's rights, and how the server redacts what it writes. */
+  async describeWriter(): Promise<WriterTerms> {
+    return this.#http.json({ method: "GET", path: "/v1/writer" });
   }
 
   /** Drops open connections. A program ends without this too. */

@@ -3,6 +3,7 @@ import { connect } from "node:net";
 import { join } from "node:path";
 import type { Logger } from "pino";
 import { adminGrant, type Grant } from "../access/caller.js";
+import { guard } from "../access/guard.js";
 import type { HalfDuplex } from "../client/http-transport.js";
 import { channelFileName, MountChannel } from "../client/mount-channel.js";
 import type { JournalApi } from "../core/api.js";
@@ -58,8 +59,8 @@ function connectorTo(dir: string): () => HalfDuplex {
 
 /** For work that needs rights which no mount has. With a `log`, the caller is a daemon. */
 export async function openBeyondMount(options: BackendOptions, log?: Logger): Promise<Backend> {
-  const server = serverOf(options);
-  if (server === undefined) {
+  const address = await serverAddressOf(options);
+  if (!address) {
     const tenantId = tenantOf(options);
     const service = await openService(options, log);
     return {
@@ -69,27 +70,26 @@ export async function openBeyondMount(options: BackendOptions, log?: Logger): Pr
       close: () => service.close(),
     };
   }
-  const [{ JournalClient }, { guard }] = await Promise.all([
-    import("../client/journal-client.js"),
-    import("../access/guard.js"),
-  ]);
-  const token = await tokenOf(options);
-  const client = new JournalClient({ server, token, deadlineMs: retryForMs(options) });
+  const { JournalClient } = await import("../client/journal-client.js");
+  const client = new JournalClient({ ...address, deadlineMs: retryForMs(options) });
   return {
     description: `the server at ${client.description}`,
-    apiFor(_uid, grant) {
-      const api = guard(client, grant);
-      // The token may allow more sources than the grant. With the source stated, the server refuses any other.
-      return {
-        ...api,
-        append: (id, request) => api.append(id, { ...request, source: request.source ?? "self_reported" }),
-      };
-    },
+    apiFor: (_uid, grant) => limitedTo(client, grant),
     check() {
-      const impatient = new JournalClient({ server, token, deadlineMs: 2000 });
+      const impatient = new JournalClient({ ...address, deadlineMs: 2000 });
       return probe(impatient).finally(() => impatient.close());
     },
     close: async () => client.close(),
+  };
+}
+
+/** A server's API, with no more rights than `grant`. */
+export function limitedTo(server: JournalApi, grant: Grant): JournalApi {
+  const api = guard(server, grant);
+  // The token may allow more sources than the grant. With the source stated, the server refuses any other.
+  return {
+    ...api,
+    append: (id, request) => api.append(id, { ...request, source: request.source ?? "self_reported" }),
   };
 }
 
@@ -134,6 +134,11 @@ export function serverOf(options: BackendOptions): string | undefined {
   if (options.server) return options.server;
   if (options.db) return undefined;
   return process.env.JOURNAL_SERVER || undefined;
+}
+
+export async function serverAddressOf(options: BackendOptions): Promise<{ server: string; token: string } | undefined> {
+  const server = serverOf(options);
+  return server === undefined ? undefined : { server, token: await tokenOf(options) };
 }
 
 function namedMount(options: BackendOptions): string | undefined {

@@ -10,7 +10,7 @@ import { serviceSettings } from "./settings.js";
 
 const maxKeyFileBytes = 65_536;
 /** Each of these in the home may be a link that leads out of it. */
-const homeParts = ["keys", "artifacts", "archives", "journal.db", "witness.db"];
+const homeParts = ["keys", "artifacts", "archives", "spool", "journal.db", "witness.db"];
 
 /**
  * All that is to be hidden. What does not exist yet is made, empty, since only then can it be covered: otherwise the

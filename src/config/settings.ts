@@ -20,6 +20,11 @@ export function runsFolder(): string {
   return join(journalHome(), "runs");
 }
 
+/** What mounts and runs with `--spool` have not delivered yet. */
+export function spoolFile(): string {
+  return join(journalHome(), "spool", "spool.db");
+}
+
 /** The key and the memory of `journal witness`. */
 export function witnessFile(): string {
   return join(journalHome(), "witness.db");

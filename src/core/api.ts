@@ -31,6 +31,11 @@ export interface AppendRequest {
   source?: Source | undefined;
 }
 
+export interface HeadOptions {
+  /** The caller needs to know little more than that the journal exists, so a spool need not ask its server. */
+  mayBeOld?: boolean | undefined;
+}
+
 export interface EntryRange {
   afterSeq: number;
   limit: number;
@@ -64,7 +69,7 @@ export interface JournalApi {
   createJournal(request: CreateRequest): Promise<CreatedJournal>;
   getJournal(journalId: string): Promise<Journal>;
   /** Sees every commit that finished before the call, whichever process made it. */
-  getHead(journalId: string): Promise<Head>;
+  getHead(journalId: string, options?: HeadOptions): Promise<Head>;
   /** Resolves once the head is not at `seq` or the journal is closed. Rejects with the signal's reason. */
   waitForHead(journalId: string, seq: number, signal?: AbortSignal): Promise<Head>;
 

@@ -21,6 +21,9 @@ export const systemJournalId = "_system";
 /** Keys that a mount makes up start with this. Only that mount could replay one, so they expire. */
 export const mountKeyPrefix = "mount:";
 
+/** Keys that a spool makes up start with this. It may repeat one after any outage, so they never expire. */
+export const spoolKeyPrefix = "spool:";
+
 export function newId(prefix: "jrn" | "app" | "req" | "key" | "tok" | "seal"): string {
   return `${prefix}_${nextUlid().toLowerCase()}`;
 }
@@ -63,6 +66,14 @@ export function observedMsOf(entryId: string): number | undefined {
 
 export function newMountKey(): string {
   return mountKeyPrefix + timeDigits(Date.now()) + takeRandomDigits();
+}
+
+export function newSpoolKey(): string {
+  return spoolKeyPrefix + timeDigits(Date.now()) + takeRandomDigits();
+}
+
+export function isGeneratedJournalId(id: string): boolean {
+  return /^jrn_[0-9a-z]{26}$/.test(id);
 }
 
 /** Whether a journal could have this id. Those that start with `_` are the service's own. */

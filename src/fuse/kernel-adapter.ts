@@ -66,7 +66,7 @@ export function createKernelAdapter(
 
   async function open(uid: number, node: number, flags: number): Promise<OpenFile> {
     const path = pathOf(node);
-    nodes.markOpened(node);
+    nodes.markOpened(node, (flags & O_WRONLY) !== 0 && (flags & O_APPEND) !== 0);
     // The kernel bounds a memory mapping by the size that it knows, and asks for none before it makes one.
     if ((flags & O_WRONLY) === 0 && namespace.isLog(uid, path)) {
       const { size } = await namespace.stat(uid, path);
@@ -111,7 +111,8 @@ export function createKernelAdapter(
     getattr: (id, uid, node) =>
       responder.respond(id, bridge.replyAttributes, async () => {
         const path = pathOf(node);
-        return toAttributes(path, await namespace.stat(uid, path));
+        // Many programs fstat what they opened to append to, and a spool must not make them wait for its server.
+        return toAttributes(path, await namespace.stat(uid, path, { mayBeOld: nodes.isOpenToAppend(node) }));
       }),
 
     setattr: (id, caller, node, ...values) =>

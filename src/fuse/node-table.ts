@@ -11,6 +11,7 @@ interface KernelNode {
   /** The references that the kernel has yet to forget. */
   lookups: number;
   isRetired: boolean;
+  isOpenToAppend: boolean;
   /** In a directory: the file that was closed last, unless a lookup has taken it since. */
   idleFile: KernelNode | undefined;
   /** In a directory: the nodes of its files. */
@@ -54,6 +55,7 @@ export class NodeTable {
     if (parent.idleFile === node) parent.idleFile = undefined;
     parent.files ??= new Set();
     parent.files.add(node);
+    node.isOpenToAppend = false;
     node.unopenedSince = ++this.fileLookups;
     node.lookups++;
     return node.id;
@@ -67,11 +69,16 @@ export class NodeTable {
     return true;
   }
 
-  markOpened(id: number): void {
+  markOpened(id: number, isToAppend = false): void {
     const node = this.#get(id);
+    node.isOpenToAppend = isToAppend;
     // It is being opened again through /proc, and we do not count its opens.
     if (!node.unopenedSince) this.retire(id);
     node.unopenedSince = undefined;
+  }
+
+  isOpenToAppend(id: number): boolean {
+    return this.#get(id).isOpenToAppend;
   }
 
   /** False only if the node has had no more than one open since its lookup. */
@@ -118,6 +125,7 @@ export class NodeTable {
       name,
       lookups: 0,
       isRetired: false,
+      isOpenToAppend: false,
       idleFile: undefined,
       files: undefined,
       unopenedSince: undefined,

@@ -1,4 +1,6 @@
 import * as Type from "@sinclair/typebox";
+import { requirePermission } from "../access/caller.js";
+import { JournalError } from "../core/errors.js";
 import { type VerifyScope, verifyModes, verifyScopes } from "../core/evidence/verdict.js";
 import { ClosedObject, OneOf, WholeNumber } from "../core/schemas/basics.js";
 import { VerifyResultSchema } from "../core/schemas/evidence.js";
@@ -9,6 +11,7 @@ import {
   JournalSchema,
   LabelChangeSchema,
 } from "../core/schemas/journal.js";
+import { WriterTermsSchema } from "../core/schemas/writer-terms.js";
 import { bytesRoute, json, jsonRoute, type Route } from "./route.js";
 import { slowJson } from "./streaming.js";
 
@@ -17,6 +20,22 @@ const maxWaitMs = 60_000;
 const scopeName = `(${verifyScopes.join("|")})`;
 
 export const journalRoutes: Route[] = [
+  jsonRoute({
+    method: "GET",
+    url: "/v1/writer",
+    summary: "Say how this token's writes are treated",
+    returns: "What a spool needs in order to check and redact them in advance",
+    reply: WriterTermsSchema,
+    async handle({ grant, redaction }) {
+      requirePermission(grant, "journal:append");
+      if (!redaction) throw new JournalError("forbidden", "only a server tells this, and only to a token");
+      return {
+        permissions: [...grant.permissions],
+        journals: grant.journalIds ? [...grant.journalIds] : null,
+        redaction: { enabled: redaction.isOn, patterns: redaction.patterns?.text ?? null },
+      };
+    },
+  }),
   jsonRoute({
     method: "POST",
     url: "/v1/journals",

@@ -70,12 +70,13 @@ export function registerRoute(app: FastifyInstance, route: Route, context: Route
       done();
     },
     handler(request, reply) {
-      const { api, grant, findUsedKeys } = callers.get(request) as Authenticated;
+      const { api, grant, findUsedKeys, redaction } = callers.get(request) as Authenticated;
       reply.type(produces).header("cache-control", "no-store");
       return route.handle({
         api,
         grant,
         findUsedKeys,
+        redaction,
         journalId: (request.params as { id: string }).id,
         query: request.query,
         body: request.body,

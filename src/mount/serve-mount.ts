@@ -5,7 +5,7 @@ import type { JournalApi } from "../core/api.js";
 import { JournalError } from "../core/errors.js";
 import type { Redactor } from "../core/secrets/redactor.js";
 import { FuseMount } from "../fuse/fuse-mount.js";
-import { reportingFileChanges } from "../namespace/file-changes.js";
+import { newEntriesIn, reportingFileChanges } from "../namespace/file-changes.js";
 import { Namespace, type NamespaceOptions } from "../namespace/namespace.js";
 import { appArmorRefusal, mayMountUnderAppArmor } from "./apparmor.js";
 import { ChannelServer, reportingFailedAppends } from "./channel-server.js";
@@ -32,6 +32,8 @@ export interface ServedMount {
   ended: Promise<void>;
   /** Answers the writes in flight, stores what ingest files still hold, and unmounts. */
   stop(): Promise<void>;
+  /** Tells watchers of entries that reached a journal only after their write had returned. */
+  announceEntries(journalId: string): void;
 }
 
 export async function serveMount(
@@ -95,6 +97,7 @@ export async function serveMount(
     );
     return {
       ended: mount.ended,
+      announceEntries: (journalId) => mount.announce(newEntriesIn(journalId)),
       stop: () =>
         mount
           .unmount()

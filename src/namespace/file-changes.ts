@@ -9,41 +9,45 @@ export interface FileChange {
   derivedPaths: string[];
 }
 
-/** Says which files each call has changed, whichever file the call came through. */
+export function newEntriesIn(journalId: string): FileChange {
+  return { path: `/${journalId}/entries`, derivedPaths: [`/${journalId}/follow`, `/${journalId}/head`] };
+}
+
+function newSealIn(journalId: string): FileChange {
+  return { path: `/${journalId}/seals`, derivedPaths: [`/${journalId}/head`] };
+}
+
+/** Says which files each call has changed, whichever file the call came through. A spooled call has changed none yet. */
 export function reportingFileChanges(api: JournalApi, onChange: (change: FileChange) => void): JournalApi {
   // A command that changes nothing must wake nobody, or a watcher that answers with one would never rest.
   const reportedSeqs = new LRUCache<string, number>({ max: maxRememberedFiles });
 
-  function report(folder: string, name: string, derivedNames: string[], seq: number): void {
-    const path = `/${folder}/${name}`;
-    if (reportedSeqs.get(path) === seq) return;
-    reportedSeqs.set(path, seq);
-    onChange({ path, derivedPaths: derivedNames.map((derived) => `/${folder}/${derived}`) });
+  function report(change: FileChange, seq: number): void {
+    if (reportedSeqs.get(change.path) === seq) return;
+    reportedSeqs.set(change.path, seq);
+    onChange(change);
   }
-  const reportEntries = (id: string, seq: number): void => report(id, "entries", ["follow", "head"], seq);
-  const reportSeal = (id: string, seq: number): void => report(id, "seals", ["head"], seq);
 
   return {
     ...api,
     async append(id, request) {
       const result = await api.append(id, request);
-      reportEntries(id, result.last_seq);
+      if (!result.spooled) report(newEntriesIn(id), result.last_seq);
       return result;
     },
     async changeLabels(id, change) {
       const head = await api.changeLabels(id, change);
-      reportEntries(id, head.seq);
+      if (!head.spool) report(newEntriesIn(id), head.seq);
       return head;
     },
     async closeJournal(id) {
       const head = await api.closeJournal(id);
-      reportEntries(id, head.seq);
-      reportSeal(id, head.seq);
+      if (!head.spool) for (const change of [newEntriesIn(id), newSealIn(id)]) report(change, head.seq);
       return head;
     },
     async sealJournal(id) {
       const seal = await api.sealJournal(id);
-      reportSeal(id, seal.seq);
+      report(newSealIn(id), seal.seq);
       return seal;
     },
   };

@@ -1,7 +1,7 @@
 import { type Grant, ordinaryGrant } from "../access/caller.js";
 import type { MapperOptions } from "../agents/event-mapper.js";
 import type { Format } from "../agents/formats.js";
-import type { JournalApi } from "../core/api.js";
+import type { HeadOptions, JournalApi } from "../core/api.js";
 import { Budget } from "../core/budget.js";
 import type { Source } from "../core/entry/source.js";
 import { hasCode, JournalError, leavesOutcomeUnknown, quote } from "../core/errors.js";
@@ -137,8 +137,8 @@ export class Namespace {
     });
   }
 
-  stat(uid: number, path: string): Promise<Stat> {
-    return this.#describe(uid, path, (node) => node.stat());
+  stat(uid: number, path: string, options?: HeadOptions): Promise<Stat> {
+    return this.#describe(uid, path, (node) => node.stat(options));
   }
 
   /** Whether the file holds lines and only grows. */

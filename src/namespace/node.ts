@@ -2,7 +2,7 @@ import type { Duplex } from "node:stream";
 import type { Grant } from "../access/caller.js";
 import type { EventMapper } from "../agents/event-mapper.js";
 import type { Format } from "../agents/formats.js";
-import type { JournalApi } from "../core/api.js";
+import type { HeadOptions, JournalApi } from "../core/api.js";
 import type { Budget } from "../core/budget.js";
 import type { Source } from "../core/entry/source.js";
 import type { RefusalLog } from "./refusal-log.js";
@@ -75,7 +75,7 @@ export interface FileNode {
    */
   readonly writes: "none" | "log" | "control";
   /** Rejects with `not_found` when the file does not exist. */
-  stat(): Promise<NodeStat>;
+  stat(options?: HeadOptions): Promise<NodeStat>;
   open(mode: OpenMode): Promise<Handle>;
 }
 

@@ -118,10 +118,10 @@ async function pause(ms: number, signal: AbortSignal): Promise<void> {
 /** For a run whose runner died. */
 export async function closeInterrupted(api: JournalApi, journalId: string): Promise<void> {
   try {
-    const { seq } = await api.getHead(journalId);
+    const { seq, spool } = await api.getHead(journalId);
     // The key makes a second try, or a second process, add nothing.
     const entries = [JSON.stringify({ type: "run.interrupted", status: "cancelled", correlation_id: journalId })];
-    if (seq > 0)
+    if (seq > 0 || spool?.undelivered || spool?.stale)
       await api.append(journalId, { entries, idempotencyKey: "run.interrupted", source: "gateway_observed" });
     await api.closeJournal(journalId);
   } catch (error) {

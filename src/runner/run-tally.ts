@@ -17,6 +17,8 @@ export class RunTally {
   readonly #changes = new RunChanges();
   readonly #counts = new Map<string, number>();
   #hasAgent = false;
+  /** It stands in for the seq, which a spooled entry does not have yet. Only the order matters. */
+  #entries = 0;
 
   /** The same api, with each append that succeeds counted. */
   watching(api: JournalApi): JournalApi {
@@ -24,7 +26,7 @@ export class RunTally {
       ...api,
       append: async (journalId, request) => {
         const result = await api.append(journalId, request);
-        this.#add(request, result.first_seq);
+        this.#add(request);
         return result;
       },
     };
@@ -49,15 +51,16 @@ export class RunTally {
     return parts.length === 0 ? undefined : parts.join(", ");
   }
 
-  #add({ entries, source = "self_reported" }: AppendRequest, firstSeq: number): void {
-    for (const [index, text] of entries.entries()) {
+  #add({ entries, source = "self_reported" }: AppendRequest): void {
+    for (const text of entries) {
+      this.#entries++;
       const opening = typeof text === "string" ? text : text.toString("latin1", 0, openingBytes);
       const type = typeMember.exec(opening)?.[1] ?? "";
       this.onEntry(type);
       if (source === "gateway_observed") this.#counts.set(type, (this.#counts.get(type) ?? 0) + 1);
       this.#hasAgent ||= isAgentsType(type);
       const isNeeded = mayBeNeeded.test(type) || (type.startsWith("tool.call.") && mayBeEdit(opening));
-      if (isNeeded) this.#changes.add(asStored(String(text), firstSeq + index, source));
+      if (isNeeded) this.#changes.add(asStored(String(text), this.#entries, source));
     }
   }
 }

@@ -87,6 +87,7 @@ export class JournalService {
     return {
       api: this.as(caller),
       grant: caller.grant,
+      redaction: this.#parts.redactionRules,
       onRequest: rate && (() => this.#rates.admit(caller.writer.id, rate)),
       onDenied: (summary) => this.#parts.system.recordDenial(caller, summary),
       findUsedKeys: (journalId, keys) => findUsedKeys(this.#parts, caller, journalId, keys),

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { defaultTenant } from "../access/caller.js";
 import { BlobBackends } from "../blobs/blob-backends.js";
 import { JournalError } from "../core/errors.js";
-import { redactorFor } from "../core/secrets/redaction-rules.js";
+import { type RedactionRules, redactorFor } from "../core/secrets/redaction-rules.js";
 import type { Redactor } from "../core/secrets/redactor.js";
 import type { Database } from "../store/database.js";
 import type { OpenSettings } from "../store/open-database.js";
@@ -59,6 +59,7 @@ export interface ServiceParts {
   index: EntryIndex;
   grepper: Grepper;
   redactor: Redactor;
+  redactionRules: RedactionRules;
   preparer: Preparer;
   writerOrder: WriterOrder;
   artifacts: ArtifactStore;
@@ -136,6 +137,7 @@ export async function assembleParts(database: Database, settings: ServiceSetting
     index,
     grepper,
     redactor,
+    redactionRules,
     preparer: new Preparer(redactor, redactionRules, keyring),
     writerOrder: new WriterOrder(),
     artifacts,

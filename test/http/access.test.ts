@@ -14,6 +14,7 @@ const routes: [route: string, sufficient: string[], init?: RequestInit][] = [
   ["GET /v1/journals", ["find"]],
   ["GET /v1/journal-entries", ["find"]],
   ["GET /v1/runs", ["find"]],
+  ["GET /v1/writer", ["append"]],
   ["GET /v1/grep", ["read"]],
   ["GET /v1/attesters", ["read", "verify"]],
   ["GET /v1/checkpoint", ["read", "verify"]],

@@ -41,6 +41,7 @@ test("each route's real reply has exactly the members that /openapi.json gives i
   for (const rest of ["", "/audit", "/activate"]) await call(`post ${journal}/changes${rest}`, feed);
   for (const rest of ["", "/head", "/entries", "/seals", "/seals/summary", "/export", "/verify", "/artifacts"])
     await call(`get ${journal}${rest}`);
+  await call("get /v1/writer");
   await call(`get ${journal}/entries/{seq}/artifacts/{name}`);
   await call(`get ${journal}/proof`, undefined, "?seq=1");
   await call("get /v1/checkpoint");

@@ -49,10 +49,16 @@ export async function run(journalId: string, options: AppendOptions): Promise<vo
   } finally {
     process.stdin.destroy();
   }
-  if (progress.total) await printJson(progress.total);
+  if (progress.total) await printJson(knownOf(progress.total));
   // A program that had nothing to log has not failed.
   else if (options.ingest === "log") say("the input has no lines");
   else throw new Error("the input has no entries");
+}
+
+/** Spooled entries have no place in the chain yet. */
+function knownOf(result: AppendResult): Partial<AppendResult> {
+  const { first_seq, last_seq, head_hash, ...withoutPlace } = result;
+  return result.spooled ? withoutPlace : result;
 }
 
 async function appendInput(

@@ -1,8 +1,9 @@
 import { join } from "node:path";
 import type { MountScope } from "../../access/caller.js";
-import { type BackendOptions, openBeyondMount, withQuota } from "../../config/backend.js";
+import { withQuota } from "../../config/backend.js";
 import { createLog } from "../../config/log.js";
 import { journalHome, serviceSettings } from "../../config/settings.js";
+import { openForWriting, type SpoolOptions } from "../../config/spooled-backend.js";
 import { quote } from "../../core/errors.js";
 import { isJournalId } from "../../core/ids.js";
 import { isDetachedChild, reportStart, startDetached } from "../../mount/detach.js";
@@ -11,10 +12,11 @@ import { defaultMountDir, mountState, requireMountSupport, resolveMountDir } fro
 import { serveMount } from "../../mount/serve-mount.js";
 import { loadRedactor } from "../../service/load-redactor.js";
 import { keepHeapSmall } from "../daemon-heap.js";
+import { checkSpoolOptions, describeBacklog } from "../spool-lines.js";
 import { stopSignalled } from "../stop-signals.js";
 import { UsageError } from "../usage-error.js";
 
-interface MountOptions extends BackendOptions, Omit<MountScope, "journalIds"> {
+interface MountOptions extends SpoolOptions, Omit<MountScope, "journalIds"> {
   detach?: boolean;
   quota?: number;
   journal?: string[];
@@ -25,6 +27,7 @@ interface MountOptions extends BackendOptions, Omit<MountScope, "journalIds"> {
 export async function run(givenDir: string | undefined, options: MountOptions): Promise<void> {
   const badId = options.journal?.find((id) => !isJournalId(id));
   if (badId !== undefined) throw new UsageError(`--journal ${quote(badId)} is not a journal id`);
+  checkSpoolOptions(options);
   requireMountSupport();
   const dir = resolveMountDir(givenDir ?? (process.env.JOURNAL_MOUNT || defaultMountDir()));
   if (options.detach && !isDetachedChild()) {
@@ -51,7 +54,8 @@ async function serve(dir: string, options: MountOptions): Promise<void> {
   const log = createLog();
   // Now, since a daemon may outlast its files, or have no descriptor to spare when the first command comes.
   await import("../../http/http-server.js");
-  const backend = await withQuota(await openBeyondMount(options, log), options.quota, "mount");
+  const { spool, ...unlimited } = await openForWriting(options, "mount", log);
+  const backend = await withQuota(unlimited, options.quota, "mount");
   try {
     await backend.check();
     const signalled = stopSignalled();
@@ -62,10 +66,13 @@ async function serve(dir: string, options: MountOptions): Promise<void> {
       { ...options, journalIds: options.journal, allowedUids, redactor: await loadRedactor(serviceSettings(options)) },
       log,
     );
+    if (spool) spool.onDelivered = mount.announceEntries;
     log.info({ dir, store: backend.description }, "mounted");
     await reportStart();
     await Promise.race([signalled, mount.ended]);
     await mount.stop();
+    await spool?.catchUp();
+    for (const backlog of spool?.backlogs() ?? []) log.warn(describeBacklog(backlog));
   } finally {
     await backend.close();
   }

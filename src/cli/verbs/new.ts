@@ -18,5 +18,8 @@ export function createRequestOf({ id, kind, title, meta, retention = [] }: Creat
 
 export async function run(options: BackendOptions & CreateOptions & { json?: boolean }): Promise<void> {
   const journal = await withApi(options, (api) => api.createJournal(createRequestOf(options)));
-  await (options.json ? printJson(journal) : print(`${journal.journal_id}\n`));
+  const { journal_id, idempotent, spooled } = journal;
+  // Only the server can say the rest.
+  const known = spooled ? { journal_id, idempotent, spooled } : journal;
+  await (options.json ? printJson(known) : print(`${journal.journal_id}\n`));
 }

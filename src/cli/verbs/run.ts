@@ -4,7 +4,7 @@ import type { Logger } from "pino";
 import { adminGrant } from "../../access/caller.js";
 import type { AgentName, Format } from "../../agents/formats.js";
 import { channelFileName } from "../../client/mount-channel.js";
-import { type Backend, type BackendOptions, openBeyondMount, withQuota } from "../../config/backend.js";
+import { type Backend, withQuota } from "../../config/backend.js";
 import {
   childEnvironment,
   closeTokenDescriptor,
@@ -13,6 +13,7 @@ import {
 } from "../../config/hidden-from-run.js";
 import { createLog } from "../../config/log.js";
 import { runsFolder, serviceSettings, tenantOf } from "../../config/settings.js";
+import { openForWriting, type SpoolOptions } from "../../config/spooled-backend.js";
 import type { JournalApi } from "../../core/api.js";
 import { newId } from "../../core/ids.js";
 import { defaultMountDir, journalMounts, resolveMountDir } from "../../mount/mount-point.js";
@@ -34,11 +35,13 @@ import { closeKilledRuns, markRun } from "../../runner/run-markers.js";
 import { RunTally } from "../../runner/run-tally.js";
 import { requireStrace } from "../../runner/trace/require-strace.js";
 import { loadRedactor, readRedactionRules } from "../../service/load-redactor.js";
+import type { Spool } from "../../spool/spool.js";
 import { hasProc } from "../../store/proc-folder.js";
 import { say } from "../output.js";
+import { checkSpoolOptions, sayUndelivered } from "../spool-lines.js";
 import { type CreateOptions, createRequestOf } from "./new.js";
 
-interface RunOptions extends BackendOptions, CreateOptions {
+interface RunOptions extends SpoolOptions, CreateOptions {
   ingest?: Format;
   mcp?: boolean;
   quota?: number;
@@ -62,6 +65,7 @@ export async function run(command: string[], options: RunOptions): Promise<void>
         'run the command without "journal run", and it is part of that run',
     );
   }
+  checkSpoolOptions(options);
   if (options.sandbox) void trySandbox();
   if (options.trace) await requireStrace();
   const ownFolders: string[] = [];
@@ -86,7 +90,7 @@ async function runInNewJournal(given: GivenRun, ownFolders: string[]): Promise<v
   const { command, options, changes } = given;
   // The terminal is the child's, so only real trouble is logged.
   const log = createLog("error");
-  const unlimited = await openBeyondMount(options, log);
+  const { spool, ...unlimited } = await openForWriting(options, "run", log);
   try {
     const uid = process.getuid?.() ?? 0;
     const api = unlimited.apiFor(uid, adminGrant);
@@ -111,11 +115,20 @@ async function runInNewJournal(given: GivenRun, ownFolders: string[]): Promise<v
       for (const message of journal.gaps.messages) say(`the record is incomplete: ${message}`);
       const counts = tally.describe();
       if (counts) say(counts);
+      if (spool) await finishDelivery(spool, journal.id);
       process.stderr.write(`${journal.id}\n`);
     }
   } finally {
     await unlimited.close();
   }
+}
+
+/** What waits for the server is no failure of the run. What the server has refused is. */
+async function finishDelivery(spool: Spool, journalId: string): Promise<void> {
+  await spool.catchUp();
+  const backlogs = spool.backlogs();
+  sayUndelivered(backlogs);
+  if (backlogs.some((backlog) => backlog.journal_id === journalId && backlog.refused > 0)) process.exitCode ||= 1;
 }
 
 async function runNested(outer: OuterRun, command: string[], options: RunOptions, signals: SignalRelay): Promise<void> {

@@ -1,15 +1,24 @@
 import { adminGrant } from "../../access/caller.js";
 import { type BackendOptions, openBackend } from "../../config/backend.js";
-import { journalHome } from "../../config/settings.js";
+import { journalHome, spoolFile } from "../../config/settings.js";
 import { hasCode } from "../../core/errors.js";
-import { defaultMountDir, mountState } from "../../mount/mount-point.js";
+import { defaultMountDir, mountState, resolveMountDir } from "../../mount/mount-point.js";
+import { readBacklogs } from "../../spool/spool-report.js";
 import { attesterLines } from "../attester-lines.js";
+import { spoolOfMount } from "../mount-spool.js";
 import { print } from "../output.js";
+import { describeBacklog } from "../spool-lines.js";
 
 export async function run(options: BackendOptions): Promise<void> {
   const dir = options.mount || process.env.JOURNAL_MOUNT || defaultMountDir();
   await print(`mount  ${dir} (${mountState(dir)})\nhome   ${journalHome()}\n`);
-  const backend = await openBackend(options);
+  const spools = new Set([resolveMountDir(spoolFile()), spoolOfMount(resolveMountDir(dir)) ?? []].flat());
+  for (const backlog of [...spools].flatMap(readBacklogs)) await print(`spool  ${describeBacklog(backlog)}\n`);
+  // Someone who asks how things are should not wait until they are better.
+  const backend = await openBackend({
+    ...options,
+    retryFor: options.retryFor ?? process.env.JOURNAL_RETRY_FOR ?? "2s",
+  });
   await print(`using  ${backend.description}\n`);
   try {
     await backend.check();

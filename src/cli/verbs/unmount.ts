@@ -9,6 +9,7 @@ import {
   requireMountSupport,
   resolveMountDir,
 } from "../../mount/mount-point.js";
+import { spoolOfMount } from "../mount-spool.js";
 
 const exitDeadlineMs = 60_000;
 const pollIntervalMs = 10;
@@ -24,6 +25,7 @@ export async function run(givenDir: string | undefined): Promise<void> {
     throw new Error(`no journal is mounted on ${dir}`);
   }
 
+  const spool = spoolOfMount(dir);
   const isRunning = (): boolean => isStillRunning(owner.pid, owner.startTicks);
   if (isRunning() && errorCodeOf(() => process.kill(owner.pid, "SIGTERM")) === "EPERM") {
     throw new Error(`${dir} was mounted by another user: unmount it as that user or as root`);
@@ -36,6 +38,13 @@ export async function run(givenDir: string | undefined): Promise<void> {
     await sleep(pollIntervalMs);
   }
 
+  if (spool) {
+    const [{ readBacklogs }, { sayUndelivered }] = await Promise.all([
+      import("../../spool/spool-report.js"),
+      import("../spool-lines.js"),
+    ]);
+    sayUndelivered(readBacklogs(spool));
+  }
   if (mountOwner(dir)?.pid !== owner.pid) return;
   if (mountState(dir) === "live")
     throw new Error(`the daemon of ${dir} runs in another container or sandbox: unmount it there`);

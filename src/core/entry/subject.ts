@@ -3,6 +3,9 @@ import { checkByteLength, maxSubjectBytes, maxSubjectsPerEntry, tooLarge } from 
 import { sortStrings } from "../sort-strings.js";
 import { invalid, normalizeName, optionalList, requireString } from "./fields.js";
 
+/** Marks an entry that was acknowledged before the server had it. It is one more than an entry may otherwise have. */
+export const spooledSubject = "delivery:spooled";
+
 const alreadyNormal = /^[a-z][a-z0-9_.-]{0,63}:[ -~]{1,8192}$/;
 
 function normalizeSubject(value: unknown): string {
@@ -21,7 +24,8 @@ export function normalizeSubjects(value: unknown): string[] {
   const given = optionalList(value, "subjects");
   const sorted = sortStrings(given.map(normalizeSubject));
   const subjects = sorted.filter((subject, index) => index === 0 || subject !== sorted[index - 1]);
-  if (subjects.length > maxSubjectsPerEntry) throw tooLarge("subjects", maxSubjectsPerEntry, "for one entry");
+  const isTooMany = subjects.length > maxSubjectsPerEntry + Number(subjects.includes(spooledSubject));
+  if (isTooMany) throw tooLarge("subjects", maxSubjectsPerEntry, "for one entry");
   return subjects;
 }
 

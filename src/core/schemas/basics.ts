@@ -53,3 +53,7 @@ export const IdentitySchema = Type.Object(
   { title: "Identity", description: "An actor, which anyone may claim, or a writer, which the service sets" },
 );
 export type Identity = Static<typeof IdentitySchema>;
+
+export const Spooled = Type.Optional(
+  Type.Literal(true, { description: "Only through a mount with --spool: what the server will decide is 0 or empty" }),
+);

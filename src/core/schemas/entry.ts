@@ -3,7 +3,7 @@
 import type { Static } from "@sinclair/typebox";
 import * as Type from "@sinclair/typebox";
 import type { Json } from "../json/json.js";
-import { Hash, IdentitySchema, Name, OrNull, Seq, SourceName, Text, Time, WholeNumber } from "./basics.js";
+import { Hash, IdentitySchema, Name, OrNull, Seq, SourceName, Spooled, Text, Time, WholeNumber } from "./basics.js";
 
 export const ArtifactRefSchema = Type.Object(
   {
@@ -53,6 +53,7 @@ export const AppendResultSchema = Type.Object(
     count: WholeNumber("How many entries the request had", 1),
     head_hash: Hash,
     idempotent: Type.Boolean({ description: "True for a replay: an earlier request with this key stored the entries" }),
+    spooled: Spooled,
   },
   { title: "AppendResult" },
 );

@@ -10,6 +10,7 @@ import {
   Omissible,
   OrNull,
   Seq,
+  Spooled,
   Text,
   Time,
   WholeNumber,
@@ -90,6 +91,7 @@ export const CreatedJournalSchema = Type.Object(
   {
     ...JournalSchema.properties,
     idempotent: Type.Boolean({ description: "True when an identical request had created the journal already" }),
+    spooled: Spooled,
   },
   { title: "CreatedJournal" },
 );
@@ -105,6 +107,16 @@ export const HeadSchema = Type.Object(
     size_bytes: WholeNumber("The length of all entry lines, newlines included"),
     created_at: Time,
     updated_at: Time,
+    spool: Type.Optional(
+      Type.Object(
+        {
+          undelivered: WholeNumber("The writes that were acknowledged, and that the server does not have yet"),
+          refused: WholeNumber("How many of them will not be delivered unless someone acts"),
+          stale: Type.Boolean({ description: "The head is the last that was seen, and empty if none was" }),
+        },
+        { description: "Only through a mount with --spool" },
+      ),
+    ),
   },
   { title: "Head" },
 );

@@ -8,7 +8,7 @@ import { mergeSpans, redactedMark, replaceSpans, type Span, shiftSpans } from ".
 
 export type { Fingerprinter, SecretFinder };
 
-const ownIdOrHash = /^(?:(?:jrn_|jre_|app_|tok_|mount:)[0-9a-z]{26}|(?:hmac-)?sha256:[0-9a-f]{64})$/;
+const ownIdOrHash = /^(?:(?:jrn_|jre_|app_|tok_|mount:|spool:)[0-9a-z]{26}|(?:hmac-)?sha256:[0-9a-f]{64})$/;
 const fingerprints = /"hmac-sha256:[0-9a-f]{64}"/g;
 const commandSubject = /^\s*command\s*:/i;
 /** Read as Latin-1, the last byte of a letter such as "à" is a no-break space, which would end a secret early. */

@@ -14,7 +14,7 @@ export class CtlFile extends DialogueFile {
   }
 
   override async stat(): Promise<NodeStat> {
-    const head = await this.context.api.getHead(this.#journalId);
+    const head = await this.context.api.getHead(this.#journalId, { mayBeOld: true });
     return { size: this.#journalId.length + 1, modifiedMs: Date.parse(head.created_at) };
   }
 

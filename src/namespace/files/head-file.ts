@@ -12,8 +12,11 @@ export class HeadFile extends SnapshotFile {
   protected async snapshot(): Promise<Snapshot> {
     const head = await this.context.api.getHead(this.#journalId);
     const { seq, head_hash, head_sealed, latest_seal_seq, closed } = head;
+    const stored = { seq, head_hash, head_sealed, latest_seal_seq, closed };
+    // A spool that has never seen the head must not make one up.
+    const unknown = head_hash === "" && { seq: null, head_hash: null };
     return {
-      text: `${JSON.stringify({ seq, head_hash, head_sealed, latest_seal_seq, closed })}\n`,
+      text: `${JSON.stringify({ ...stored, ...unknown, ...head.spool })}\n`,
       modifiedMs: Date.parse(head.updated_at),
     };
   }

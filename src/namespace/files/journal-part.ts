@@ -1,8 +1,10 @@
+import type { HeadOptions } from "../../core/api.js";
 import type { Head } from "../../core/schemas/journal.js";
-import type { NodeContext, NodeStat } from "../node.js";
+import type { Node, NodeContext, NodeStat } from "../node.js";
 
 /** A file or folder that belongs to one journal, and exists as long as the journal does. */
 export abstract class JournalPart {
+  abstract readonly kind: Node["kind"];
   protected readonly context: NodeContext;
   protected readonly journalId: string;
 
@@ -12,8 +14,9 @@ export abstract class JournalPart {
   }
 
   /** The time is the last append's, so `ls -t` shows the active journals first. */
-  async stat(): Promise<NodeStat> {
-    const head = await this.context.api.getHead(this.journalId);
+  async stat(options?: HeadOptions): Promise<NodeStat> {
+    const mayBeOld = options?.mayBeOld || this.kind === "directory";
+    const head = await this.context.api.getHead(this.journalId, { mayBeOld });
     return { size: this.sizeOf(head), modifiedMs: Date.parse(head.updated_at) };
   }
 

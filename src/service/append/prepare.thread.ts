@@ -17,6 +17,7 @@ export interface PrepareCalls {
     entries: (string | Uint8Array)[],
     caller: Caller,
     fingerprintKey: Uint8Array | undefined,
+    wantsFingerprints: boolean,
   ): Promise<{ append: PreparedAppend; spills: Uint8Array[] } | "needs key">;
   spans(text: string): Promise<Span[]>;
 }
@@ -24,7 +25,7 @@ export interface PrepareCalls {
 const redactor = redactorFor(workerData as RedactionRules);
 
 answerCalls<PrepareCalls>({
-  async prepare(request, given, caller, fingerprintKey) {
+  async prepare(request, given, caller, fingerprintKey, wantsFingerprints) {
     const entries = given.map((entry, index) => blamingEntry(index, () => takeText(entry)));
     let lackedKey = false;
     const noteLack = (): undefined => {
@@ -33,7 +34,7 @@ answerCalls<PrepareCalls>({
     const fingerprint = fingerprintKey ? fingerprinter(caller.tenantId, () => fingerprintKey) : noteLack;
     const preparation = new Preparation({ ...request, entries }, caller, await redactor, fingerprint);
     preparation.draftAll();
-    if (lackedKey) return "needs key";
+    if (lackedKey && wantsFingerprints) return "needs key";
     // The parsed values are garbage now, and the last step makes two more copies of the summary.
     if (entries.some((entry) => entry.length > maxBatchBytes)) globalThis.gc?.();
     const { append, spills } = preparation.finish();

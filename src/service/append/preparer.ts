@@ -22,11 +22,12 @@ const maxLoopRequestChars = 1024 * 1024;
 /** Prepares each append where it holds no one up: a small one at once, a long one in slices, and a large one in a thread. */
 export class Preparer {
   readonly #redactor: Redactor;
-  readonly #keyring: Keyring;
+  readonly #keyring: Keyring | undefined;
   readonly #threads: JsonThreads<PrepareCalls>;
   readonly #maxLoopChars: number;
 
-  constructor(redactor: Redactor, rules: RedactionRules, keyring: Keyring) {
+  /** Without a `keyring`, secrets get no fingerprints. */
+  constructor(redactor: Redactor, rules: RedactionRules, keyring: Keyring | undefined) {
     this.#redactor = redactor;
     this.#keyring = keyring;
     this.#threads = new JsonThreads("prepare", rules);
@@ -38,7 +39,8 @@ export class Preparer {
     const chars = entries.reduce((total, entry) => total + entry.length, 0);
     if (chars > maxLoopRequestChars || entries.some((entry) => entry.length > this.#maxLoopChars))
       return this.#prepareInThread(request, caller);
-    const fingerprint = fingerprinter(caller.tenantId, () => this.#fingerprintKey());
+    const keyring = this.#keyring;
+    const fingerprint = keyring && fingerprinter(caller.tenantId, () => fingerprintKeyOf(keyring));
     return inSlices(new Preparation(request, caller, this.#redactor, fingerprint), new Pacer());
   }
 
@@ -56,7 +58,7 @@ export class Preparer {
     let key: Buffer | undefined;
     let keyError: unknown;
     try {
-      key = this.#fingerprintKey();
+      key = this.#keyring && fingerprintKeyOf(this.#keyring);
     } catch (error) {
       // Only an entry with a secret needs the key.
       keyError = error;
@@ -65,15 +67,15 @@ export class Preparer {
     const longest = Math.max(...entries.map((entry) => entry.length));
     const prepared = await this.#threads.run(partyOf(caller), longest, async (thread) => {
       const copies = await Promise.all(entries.map((entry) => (typeof entry === "string" ? entry : copyToMove(entry))));
-      return thread.call("prepare", request, copies, caller, key && new Uint8Array(key));
+      return thread.call("prepare", request, copies, caller, key && new Uint8Array(key), Boolean(this.#keyring));
     });
     if (prepared === "needs key") throw keyError;
     return { append: prepared.append, spills: prepared.spills.map(asBuffer) };
   }
+}
 
-  #fingerprintKey(): Buffer {
-    return this.#keyring.current("fingerprint").secret;
-  }
+function fingerprintKeyOf(keyring: Keyring): Buffer {
+  return keyring.current("fingerprint").secret;
 }
 
 function inSlices(preparation: Preparation, pacer: Pacer): Prepared | Promise<Prepared> {

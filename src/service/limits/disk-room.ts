@@ -34,6 +34,7 @@ export class DiskRoom {
   /** What the store keeps on this disk. */
   readonly name: string;
   readonly measure: () => Space;
+  readonly #user: string;
   #space: Space = { freeBytes: 0, diskBytes: 0 };
   #measuredAtMs = Number.NEGATIVE_INFINITY;
   /** What has been admitted and is not on the disk yet. */
@@ -41,7 +42,8 @@ export class DiskRoom {
   /** What each confined writer has written since the disk became tight. */
   readonly #writtenWhileTight = new Map<string, number>();
 
-  constructor(name: string, measure: () => Space) {
+  constructor(name: string, measure: () => Space, user: "store" | "spool" = "store") {
+    this.#user = user;
     this.name = name;
     this.measure = measure;
   }
@@ -62,7 +64,8 @@ export class DiskRoom {
     if (this.#isTightAfter(bytes)) {
       const writtenBytes =
         confinedWriter === undefined ? undefined : (this.#writtenWhileTight.get(confinedWriter) ?? 0);
-      if (this.#space.freeBytes - bytes < this.#floorFor(writtenBytes, isLastWords)) throw refusalFor(confinedWriter);
+      if (this.#space.freeBytes - bytes < this.#floorFor(writtenBytes, isLastWords))
+        throw this.#refusalFor(confinedWriter);
       if (confinedWriter !== undefined) this.#writtenWhileTight.set(confinedWriter, (writtenBytes ?? 0) + bytes);
     }
     this.#space.freeBytes -= bytes;
@@ -92,9 +95,9 @@ export class DiskRoom {
     if (writtenBytes === undefined) return reserve / 16;
     return Math.min(reserve, reserve / 4 + writtenBytes);
   }
-}
 
-function refusalFor(confinedWriter: string | undefined): JournalError {
-  const state = confinedWriter === undefined ? "full" : "nearly full, and the rest is kept for other writers";
-  return new JournalError("storage_full", `the store's disk is ${state}`);
+  #refusalFor(confinedWriter: string | undefined): JournalError {
+    const state = confinedWriter === undefined ? "full" : "nearly full, and the rest is kept for other writers";
+    return new JournalError("storage_full", `the ${this.#user}'s disk is ${state}`);
+  }
 }

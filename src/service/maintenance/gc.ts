@@ -1,7 +1,7 @@
 import { removeDrafts } from "../../blobs/durable-files.js";
 import type { GcOptions, GcReport } from "../../core/admin-api.js";
 import { JournalError } from "../../core/errors.js";
-import { mountKeyPrefix } from "../../core/ids.js";
+import { mountKeyPrefix, spoolKeyPrefix } from "../../core/ids.js";
 import type { Database } from "../../store/database.js";
 import type { JournalName } from "../../store/tables/journal-rows.js";
 import { deleteRequest, type RequestKey, readRequestsAfter } from "../../store/tables/maintenance-rows.js";
@@ -62,7 +62,7 @@ async function expireKeys(
     const batch = await readRequestsAfter(database, after, size);
     const rows = batch.filter((row) => row.append_id.startsWith(prefix));
     const expired = rows.filter((row) => {
-      const lifeMs = row.append_id.startsWith(mountKeyPrefix) ? dayMs : windowMs;
+      const lifeMs = lifeOfKey(row.append_id, windowMs);
       return row.absence === "deleted" || Date.now() - row.created_at >= lifeMs;
     });
     if (!pace.dryRun && expired.length > 0) {
@@ -75,4 +75,9 @@ async function expireKeys(
     return true;
   });
   return count;
+}
+
+function lifeOfKey(key: string, windowMs: number): number {
+  if (key.startsWith(spoolKeyPrefix)) return Number.POSITIVE_INFINITY;
+  return key.startsWith(mountKeyPrefix) ? dayMs : windowMs;
 }

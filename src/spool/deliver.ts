@@ -1,0 +1,134 @@
+import type { JournalApi } from "../core/api.js";
+import { hasCode, type JournalError } from "../core/errors.js";
+import { newSpoolKey, spoolKeyPrefix } from "../core/ids.js";
+import { maxBatchEntries } from "../core/limits.js";
+import { splitLines } from "../core/lines.js";
+import type { Head } from "../core/schemas/journal.js";
+import type { JournalRow, Queue, WriteOutline } from "./queue.js";
+import { isTrouble } from "./server-link.js";
+import { Uploads } from "./uploads.js";
+
+/** Proxies commonly refuse a body of over 1 MiB, and joining small writes must not make one. */
+const maxJoinedBytes = 900 * 1024;
+
+/** One request: the writes of a journal from `first` through the id `through`. */
+interface Parcel {
+  first: WriteOutline;
+  through: number;
+  key: string;
+}
+
+export interface Delivery {
+  /** How many writes the server took. */
+  count: number;
+  refusal?: string;
+}
+
+/**
+ * Sends a journal's next request. It rejects if a later try may succeed. The caller holds the lease. With `target`, the
+ * request goes to that journal in place of its own.
+ */
+export async function deliverNext(
+  queue: Queue,
+  api: JournalApi,
+  journal: JournalRow,
+  target?: string,
+): Promise<Delivery> {
+  const parcel = await packParcel(queue, journal);
+  if (!parcel) return { count: 0 };
+  const { first, through } = parcel;
+  let progress: Partial<Head> | undefined;
+  try {
+    progress = await send(queue, api, journal, target ?? journal.journal_id, parcel);
+  } catch (error) {
+    if (isTrouble(error)) throw error;
+    if (!meansDone(error, parcel)) return keepRefused(queue, journal, first, error as JournalError);
+  }
+  return queue.file.commit(() => {
+    for (const hash of attachmentsOf(first)) new Uploads(queue).remove(hash);
+    const known = queue.findJournal(journal.journal_id)?.head;
+    if (known && progress && !target) queue.rememberHead(journal.journal_id, { ...JSON.parse(known), ...progress });
+    return { count: queue.remove(journal, first.id, through) };
+  });
+}
+
+/** Its extent and key are on the disk before it is first sent, so a try whose outcome is unknown is repeated exactly. */
+async function packParcel(queue: Queue, journal: JournalRow): Promise<Parcel | undefined> {
+  const [first] = queue.next(journal, 1);
+  if (!first) return undefined;
+  if (first.through !== null) return { first, through: first.through, key: first.key as string };
+  const through = canJoin(first) ? lastThatFits(queue.next(journal, maxBatchEntries - first.count + 1)) : first.id;
+  const key = first.key ?? newSpoolKey();
+  await queue.file.commit(() => queue.bind(first.id, through, key));
+  return { first, through, key };
+}
+
+/** An append under its writer's own key goes alone, under that key. */
+function canJoin(write: WriteOutline): boolean {
+  return write.kind === "append" && write.key === null && write.attachments === null;
+}
+
+function lastThatFits(writes: readonly WriteOutline[]): number {
+  const [first, ...others] = writes as [WriteOutline, ...WriteOutline[]];
+  let { id, count, bytes } = first;
+  for (const write of others) {
+    count += write.count;
+    bytes += write.bytes;
+    if (!canJoin(write) || write.source !== first.source || count > maxBatchEntries || bytes > maxJoinedBytes) break;
+    id = write.id;
+  }
+  return id;
+}
+
+/** Gives what the answer tells of the journal's head. */
+async function send(
+  queue: Queue,
+  api: JournalApi,
+  journal: JournalRow,
+  journalId: string,
+  { first, through, key }: Parcel,
+): Promise<Partial<Head> | undefined> {
+  const bodies = queue.bodies(journal, first.id, through);
+  if (first.kind === "close") return api.closeJournal(journalId);
+  if (first.kind === "labels") return api.changeLabels(journalId, JSON.parse(String(bodies[0])));
+  if (first.kind !== "append") {
+    await api.createJournal({ ...JSON.parse(String(bodies[0])), journal_id: journalId });
+    return undefined;
+  }
+  for (const hash of attachmentsOf(first)) {
+    const bytes = new Uploads(queue).read(hash);
+    if (bytes) await api.uploadArtifact(bytes, hash);
+  }
+  const entries = bodies.flatMap((body) => [...splitLines(body)]);
+  const result = await api.append(journalId, { entries, idempotencyKey: key, source: first.source ?? undefined });
+  return { seq: result.last_seq, head_hash: result.head_hash, head_sealed: false };
+}
+
+function attachmentsOf(write: WriteOutline): string[] {
+  return write.attachments?.split(" ") ?? [];
+}
+
+/**
+ * Nobody else has a key of the spool's own. So if the server knows it for another request, that was an earlier try of
+ * this one, under another token or other patterns.
+ */
+function meansDone(error: unknown, { first, key }: Parcel): boolean {
+  if (!hasCode(error, "conflict")) return false;
+  return first.kind === "mkdir" || (first.kind === "append" && key.startsWith(spoolKeyPrefix));
+}
+
+async function keepRefused(
+  queue: Queue,
+  journal: JournalRow,
+  first: WriteOutline,
+  error: JournalError,
+): Promise<Delivery> {
+  // Later entries must not overtake earlier ones. But a label is no entry, and a used key has had its entries stored.
+  const standsAlone = first.kind === "labels" || (first.kind === "append" && error.code === "conflict");
+  const refusal = error.message;
+  await queue.file.commit(() => {
+    queue.refuse(journal, first.id, refusal, !standsAlone);
+    if (hasCode(error, "journal_closed", "gone")) queue.markClosed(journal);
+  });
+  return { count: 0, refusal };
+}
