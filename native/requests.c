@@ -1,5 +1,7 @@
 // Each kernel request becomes a call of handlers[name](request id, uid, node, numbers…, name or data).
 #include <errno.h>
+#include <limits.h>
+#include <stdio.h>
 
 #include "bridge.h"
 
@@ -97,7 +99,10 @@ static void on_remove(fuse_req_t request, fuse_ino_t parent, const char *name) {
 
 static void on_rename(fuse_req_t request, fuse_ino_t parent, const char *name, fuse_ino_t new_parent,
                       const char *new_name, unsigned int flags) {
-  FORWARD(request, "rename", text(request, name), parent);
+  // A request carries one text, and no name has a slash.
+  char names[2 * PATH_MAX];
+  snprintf(names, sizeof names, "%s/%s", name, new_name);
+  FORWARD(request, "rename", text(request, names), parent, new_parent);
 }
 
 static void on_open(fuse_req_t request, fuse_ino_t node, struct fuse_file_info *file) {

@@ -24,7 +24,8 @@ export interface Handlers {
   create: Request<[name: string]>;
   /** unlink or rmdir. */
   remove: Request<[name: string]>;
-  rename: Request<[name: string]>;
+  /** `names` is the old name and the new one, with a slash between them. */
+  rename: Request<[newParent: number, names: string]>;
   open: Request<[flags: number, threadId: number]>;
   read: Request<[handle: number, offset: number, length: number]>;
   write: Request<[handle: number, offset: number, flags: number, lockOwner: number, data: Buffer]>;

@@ -2,7 +2,7 @@ import { hash } from "node:crypto";
 import { constants } from "node:fs";
 import { posix } from "node:path";
 import { JournalError } from "../core/errors.js";
-import type { ForbiddenChange, Namespace, OpenDirectory, OpenFile, Stat } from "../namespace/namespace.js";
+import type { Namespace, OpenDirectory, OpenFile, Stat } from "../namespace/namespace.js";
 import { childPath, type OpenMode } from "../namespace/node.js";
 import { type Attributes, type Bridge, type Handlers, type LookupReply, unchanged } from "./bridge.js";
 import { createFileLocks } from "./file-locks.js";
@@ -86,11 +86,6 @@ export function createKernelAdapter(
   const releaseFile: CleanUp<{ handle: number }> = async (work) => files.release((await work).handle);
   const releaseDirectory: CleanUp<{ handle: number }> = async (work) => directories.release((await work).handle);
 
-  function refusing(change: ForbiddenChange): Handlers["create"] {
-    return (id, uid, parent, name) =>
-      responder.respond(id, bridge.replyStatus, () => namespace.refuse(uid, childPath(pathOf(parent), name), change));
-  }
-
   return {
     ...locks.handlers,
     watchers,
@@ -138,9 +133,23 @@ export function createKernelAdapter(
         forgetNode,
       ),
 
-    create: refusing("create"),
-    remove: refusing("remove"),
-    rename: refusing("rename"),
+    create: (id, uid, parent, name) =>
+      responder.respond(
+        id,
+        bridge.replyEntry,
+        async () => lookUp(uid, parent, await namespace.create(uid, pathOf(parent), name)),
+        forgetNode,
+      ),
+
+    remove: (id, uid, parent, name) =>
+      responder.respond(id, bridge.replyStatus, () => namespace.refuse(uid, childPath(pathOf(parent), name), "remove")),
+
+    rename: (id, uid, parent, newParent, names) =>
+      responder.respond(id, bridge.replyStatus, async () => {
+        const [name = "", newName = ""] = names.split("/");
+        await namespace.rename(uid, childPath(pathOf(parent), name), pathOf(newParent), newName);
+        return 0;
+      }),
 
     open: (id, uid, node, flags, threadId) =>
       responder.respond(

@@ -3,6 +3,7 @@ import { JournalError } from "../core/errors.js";
 import { ArraySplitter } from "../core/json/array-elements.js";
 import { type Framed, RecordFramer } from "../core/json/framing.js";
 import { maxBatchEntries, maxEntryBytes, tooLarge } from "../core/limits.js";
+import { withRemedy } from "../core/mistakes.js";
 import { Pacer } from "../core/pacer.js";
 import { bodyTooLarge, cutShort, isGzipped } from "./request-body.js";
 import type { Call } from "./route.js";
@@ -103,7 +104,8 @@ class EntriesBody {
     for (const record of records) entries.push(record.bytes ?? record.text);
     if (!failure) return;
     const { error, line } = failure;
-    throw new JournalError(error.code, `line ${line}: ${error.message}`, { entryIndex: entries.length });
+    const { message } = withRemedy(error, { text: "add ?ingest=log for lines of text" });
+    throw new JournalError(error.code, `line ${line}: ${message}`, { entryIndex: entries.length });
   }
 }
 

@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import { type Grant, ordinaryGrant } from "../access/caller.js";
 import type { MapperOptions } from "../agents/event-mapper.js";
 import type { Format } from "../agents/formats.js";
@@ -90,6 +91,8 @@ export class Namespace {
   readonly #options: NamespaceOptions;
   readonly #mount: MountContext;
   readonly #handles: Budget;
+  /** Files that a logger has just renamed. They seem gone until it creates them again, since some loggers check. */
+  readonly #rotatedAway = new LRUCache<string, true>({ max: 1000, ttl: 1000 });
 
   constructor(options: NamespaceOptions) {
     this.#options = options;
@@ -132,6 +135,7 @@ export class Namespace {
    */
   lookUp(uid: number, path: string): Promise<Stat> {
     return this.#describe(uid, path, (node) => {
+      if (this.#rotatedAway.has(path)) throw new JournalError("not_found", `${quote(path)} has just been rotated`);
       const takesWrites = node.kind === "file" && node.writes !== "none";
       return takesWrites ? { size: 0, modifiedMs: this.#mount.startedAtMs } : node.stat();
     });
@@ -230,6 +234,27 @@ export class Namespace {
       }
       return this.stat(uid, path);
     });
+  }
+
+  /** Only a rotating logger may create a file, and it gets its old one again. Resolves to that file's name. */
+  async create(uid: number, parentPath: string, name: string): Promise<string> {
+    const original = this.#rotatedFrom(uid, parentPath, name);
+    if (original === undefined) return this.refuse(uid, childPath(parentPath, name), "create");
+    this.#rotatedAway.delete(childPath(parentPath, original));
+    return original;
+  }
+
+  /** Only a rotating logger may rename its file, to no lasting effect. Refused, it would drop records. */
+  async rename(uid: number, path: string, newParentPath: string, newName: string): Promise<void> {
+    const original = this.#rotatedFrom(uid, newParentPath, newName);
+    const isRotation = original !== undefined && path === childPath(newParentPath, original);
+    if (!isRotation) return this.refuse(uid, path, "rename");
+    this.#rotatedAway.set(path, true);
+  }
+
+  #rotatedFrom(uid: number, parentPath: string, name: string): string | undefined {
+    const parent = this.#resolve(uid, parentPath);
+    return parent.kind === "directory" ? parent.rotatedFrom?.(name) : undefined;
   }
 
   refuse(uid: number, path: string, change: ForbiddenChange): Promise<never> {

@@ -91,6 +91,8 @@ export interface DirectoryNode {
   child(name: string): Node | undefined;
   list(): AsyncIterable<DirectoryEntry[]>;
   makeDirectory?(name: string): Promise<void>;
+  /** If a logger that rotates one of these files could create `name`, the name of that file. */
+  rotatedFrom?(name: string): string | undefined;
 }
 
 export type Node = FileNode | DirectoryNode;

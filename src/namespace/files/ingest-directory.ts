@@ -18,6 +18,9 @@ import {
 } from "../node.js";
 import { JournalPart } from "./journal-part.js";
 
+/** `log`, perhaps with a number or a date. A compressed copy, such as `log.1.gz`, holds no lines, and so is not one. */
+const rotatedLogName = /^log(?:[._-]?\d[\d._:T-]*(?:\.log)?)?$/;
+
 /** A file for each agent's own format, and one for any log. They store nothing themselves, so they read as empty. */
 export class IngestDirectory extends JournalPart implements DirectoryNode {
   readonly kind = "directory";
@@ -32,6 +35,10 @@ export class IngestDirectory extends JournalPart implements DirectoryNode {
       stat: () => this.stat(),
       open: async (mode) => openIngestFile(context, this.journalId, format, mode),
     };
+  }
+
+  rotatedFrom(name: string): Format | undefined {
+    return rotatedLogName.test(name) ? "log" : undefined;
   }
 
   async *list(): AsyncIterable<DirectoryEntry[]> {

@@ -37,7 +37,10 @@ const loggers = {
   Python: python("filename=path"),
   "Python, in mode w": python('filename=path, filemode="w", format="%(asctime)s %(name)s %(levelname)s %(message)s"'),
   "Python, watching its file": python("handlers=[logging.handlers.WatchedFileHandler(path)]"),
-  "Python, set to rotate": python("handlers=[logging.handlers.RotatingFileHandler(path, maxBytes=100, backupCount=1)]"),
+  "Python, set to rotate": python("handlers=[logging.handlers.RotatingFileHandler(path, maxBytes=10, backupCount=2)]"),
+  "Python, with a rotation by time that is due": python(
+    'handlers=[(lambda h: setattr(h, "rolloverAt", 1e9) or h)(logging.handlers.TimedRotatingFileHandler(path, backupCount=1))]',
+  ),
 };
 
 test.each(Object.entries(loggers))("%s keeps every record in ingest/log", async (_, script) => {
@@ -51,6 +54,33 @@ test.each(Object.entries(loggers))("%s keeps every record in ingest/log", async 
     ["level:info", null, expect.stringContaining("four")],
   ]);
   expect(await journal.refusals()).toEqual([]);
+});
+
+test.each(["", "maxFiles: 2", "maxFiles: 2, tailable: true"])(
+  "winston rotates, and loses nothing (%s)",
+  async (options) => {
+    const journal = await newJournal(mount());
+    await journal.run(
+      node(`const { createLogger, transports } = require("winston");
+    const file = new transports.File({ filename: path, maxsize: 10, ${options} });
+    const log = createLogger({ transports: [file] });
+    let count = 0;
+    file.on("open", () => count < 5 && setTimeout(() => log.info(String(count++)), 20));`),
+    );
+    expect((await journal.verifiedEntries()).map(({ summary }) => summary.message).join("")).toBe("01234");
+  },
+);
+
+test("rotating ingest/log by hand changes nothing, and no other name can be made or moved", async () => {
+  const journal = await newJournal(mount());
+  const output = await journal.run(`cd "$D/ingest"; before=$(ls)
+    exec 3>> log; mv log log.1; echo one >&3; echo two > log; echo three >> log-2026-05-11T08-01-00.000
+    [ "$(ls)" = "$before" ] && [ ! -e log.1 ] && echo unchanged
+    for command in "mv log logs" "mv log mcp" "mv log ../log.1" "mv mcp log.1" "mv ../entries log.1" "touch log.1.gz" "touch ../log1"
+    do (LC_ALL=C $command 2>&1 || true) | grep -c "not permitted"; done
+    mv log log.2; until [ -e log ]; do sleep 0.1; done`);
+  expect(output).toBe(`unchanged\n${"1\n".repeat(7)}`);
+  expect((await journal.verifiedEntries()).map(({ summary }) => summary.message)).toEqual(["one", "two", "three"]);
 });
 
 test("winston keeps every record in entries, though one has a status of 404", async () => {
@@ -121,6 +151,12 @@ describe("a log over HTTP", () => {
       { status: "error" },
       { summary: { message: "{oops" } },
     ]);
+  });
+
+  test("is the remedy for text that is sent as entries", async () => {
+    const request = { method: "POST", body: "hello\n", headers: { "idempotency-key": "k" } };
+    const reply = await server.fetch(`/v1/journals/${await journalWith(server.client)}/entries`, request);
+    expect((await reply.json()).error.message).toContain("add ?ingest=log");
   });
 
   test("is held to the limits of a request", async () => {
