@@ -22,6 +22,8 @@ export class S3Backend implements BlobBackend {
   /** `url` is `s3://bucket/prefix`. A connection on which nothing moves for `silenceMs` is dropped. */
   constructor(url: string, silenceMs: number = defaultSilenceMs) {
     this.#silenceMs = silenceMs;
+    // The SDK would print seven lines about its future versions, at each command.
+    process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= "true";
     const [bucket = "", ...folders] = url.slice("s3://".length).split("/");
     this.#bucket = bucket;
     this.#prefix = folders

@@ -10,6 +10,9 @@ export interface S3Object {
 
 /** The id of an object that was written while its bucket kept no versions. */
 const unversionedId = "null";
+const probeName = "versioning-probe";
+/** A client serves one bucket, and a bucket that has kept versions cannot go back. */
+const clientsOfVersionedBuckets = new WeakSet<S3>();
 
 /** Resolves only once no version of the object is left. Rejects with `forbidden` where S3 keeps one. */
 export async function deleteWholly(client: S3, object: S3Object): Promise<void> {
@@ -22,9 +25,7 @@ async function deleteVersions(client: S3, object: S3Object): Promise<void> {
   // Listing again reaches a further page, and shows that the deletes took effect.
   for (;;) {
     const versionIds = await listVersionIds(client, object);
-    if (versionIds === undefined) {
-      return deletePlainly(client, object, "allow s3:ListBucketVersions and s3:DeleteObjectVersion");
-    }
+    if (versionIds === undefined) return deleteUnlisted(client, object);
     if (versionIds.length === 0) return;
     for (const versionId of versionIds) {
       if (deleted.has(versionId)) throw stillStored(object, "it is listed after it was deleted");
@@ -55,6 +56,24 @@ async function deleteVersion(client: S3, object: S3Object, versionId: string): P
     if (versionId === unversionedId) return deletePlainly(client, object, remedy);
     throw stillStored(object, remedy, cause);
   }
+}
+
+async function deleteUnlisted(client: S3, object: S3Object): Promise<void> {
+  const remedy = "allow s3:ListBucketVersions and s3:DeleteObjectVersion";
+  await deletePlainly(client, object, remedy);
+  // Some servers tell of no marker when an earlier try has left one, so the bucket is tried with a fresh object.
+  if (await keepsVersions(client, object)) throw stillStored(object, `the bucket keeps versions: ${remedy}`);
+}
+
+async function keepsVersions(client: S3, { Bucket, Key }: S3Object): Promise<boolean> {
+  if (clientsOfVersionedBuckets.has(client)) return true;
+  const probe = { Bucket, Key: Key.replace(/[^/]*$/, probeName) };
+  const written = await client.putObject({ ...probe, Body: Buffer.alloc(0) }).catch(unlessWithheld);
+  const deleted = await client.deleteObject(probe).catch(throwUnavailable);
+  // Another collector's probe may take the marker, but not the version.
+  const isVersioned = deleted.DeleteMarker === true || (written?.VersionId ?? unversionedId) !== unversionedId;
+  if (isVersioned) clientsOfVersionedBuckets.add(client);
+  return isVersioned;
 }
 
 async function deletePlainly(client: S3, object: S3Object, remedy: string): Promise<void> {

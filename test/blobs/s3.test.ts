@@ -1,4 +1,5 @@
 // What a real bucket adds to a place for bytes: rights, versions, locks, and connections that do not last.
+import { spawnSync } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
@@ -123,6 +124,16 @@ describe("rights", () => {
   });
 });
 
+test("a command that uses S3 prints nothing of the SDK's", () => {
+  const module = new URL("../../src/blobs/s3-backend.ts", import.meta.url);
+  const script = `new (await import("${module}")).S3Backend("s3://journal")`;
+  const words = ["--import=tsx", "--input-type=module", "-e", script];
+  expect(spawnSync(process.execPath, words, { env: s3.env, encoding: "utf8" })).toMatchObject({
+    status: 0,
+    stderr: "",
+  });
+});
+
 describe("versions", () => {
   test.each(["Enabled", "Suspended"])("retention leaves no version, marker or part (%s)", async (status) => {
     const { store, Bucket, setVersioning, left } = await storeInBucket();
@@ -145,10 +156,12 @@ describe("versions", () => {
     const { store, allow, attach, left } = await storeInBucket({ keeps, versioned: true });
     const { id } = await attach();
     await expect(store.admin.deleteJournal(id)).rejects.toThrow(new RegExp(`is still stored .*${right}`));
-    expect(await store.sql("select blob_id from journal_loose_blobs")).toHaveLength(1);
+    const stillStored = { blobs: 0, failures: [expect.stringContaining(right)] };
+    for (const admin of [store.admin, store.admin, (await store.openAnother()).admin("local")])
+      expect(await admin.collectGarbage()).toMatchObject(stillStored);
     await allow(() => true);
     expect(await store.admin.collectGarbage()).toMatchObject({ blobs: 1, failures: [] });
-    expect(await left()).toEqual([]);
+    expect((await left()).filter((key) => key !== "blobs/versioning-probe")).toEqual([]);
   });
 });
 
