@@ -55,6 +55,7 @@ const linesByLevel = {
     '{"log.level":"error"}',
     '{"log":{"level":"error"}}',
     '{"level":"ERROR+2"}',
+    '{"level":"ERROR+12"}',
     '{"level":"\\u001b[31merror\\u001b[39m"}',
     '{"@l":"Error"}',
     '{"severityNumber":17}',

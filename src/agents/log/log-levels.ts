@@ -32,7 +32,7 @@ export function levelNamed(name: string): Level | undefined {
   const word = withoutEscapes(name.slice(0, 64))
     .trim()
     .toLowerCase()
-    .replace(/[+-]?\d$/, "");
+    .replace(/[+-]\d+$|\d$/, "");
   return levelsByName.get(word);
 }
 
