@@ -75,6 +75,8 @@ export interface Driver extends Reader {
   allInBackground<Row>(query: Query<Row>): Promise<Row[]>;
   write(writes: readonly Write[]): Promise<void>;
   transaction<Result>(work: (transaction: Transaction) => Promise<Result>): Promise<Result>;
+  /** Reads that all see one moment. A server that is read-only allows them, though it allows no lock. */
+  snapshot<Result>(work: (reader: Reader) => Promise<Result>): Promise<Result>;
   /** Runs `work` while no other process migrates. */
   withMigrationLock(work: (connection: MigrationConnection) => Promise<void>): Promise<void>;
   close(): Promise<void>;
@@ -133,6 +135,11 @@ export class Database implements Reader {
       if (tries > 1 && hasCode(error, "storage_full")) throw outcomeUnknown(error);
       throw error;
     }
+  }
+
+  /** As in a transaction, `work` must wait for nothing but `reader`. */
+  snapshot<Result>(work: (reader: Reader) => Promise<Result>): Promise<Result> {
+    return this.retrying(() => this.driver.snapshot(work));
   }
 
   /** One idempotent statement. Resolves to the number of rows matched. */

@@ -106,6 +106,7 @@ describe("a server whose database takes no writes", () => {
       expect((await server.fetch("/healthz")).status).toBe(503);
       expect((await server.fetch(`/v1/journals/${id}`)).status).toBe(200);
       await server.store.service.checkReadable();
+      expect(await server.store.api.verify(id)).toMatchObject({ ok: true });
     } finally {
       await runSql(primary.url, `set global ${variable} = 0`);
     }
@@ -113,6 +114,20 @@ describe("a server whose database takes no writes", () => {
     expect((await post()).ok).toBe(true);
     expect(await server.store.sql("select seq from journal_entries where journal_key < 1")).toEqual([]);
   });
+});
+
+test("a snapshot sees one moment, and the next transaction sees each commit again", async () => {
+  const { store, id } = await storeBehindProxy();
+  const headsAroundAppend = async (reader) => {
+    const head = () => ask(reader, `select head_seq as value from journals where journal_id = '${id}'`);
+    const before = await head();
+    await append(store.api, id, { type: "meanwhile" });
+    return [before, await head()];
+  };
+  const database = await openDatabase(store.database.driver.location);
+  onTestFinished(() => database.driver.close());
+  expect(await database.snapshot(headsAroundAppend)).toEqual([1, 1]);
+  expect(await database.transaction(headsAroundAppend)).toEqual([2, 3]);
 });
 
 test("a start waits while the user has too many connections", async () => {

@@ -8,11 +8,11 @@ import { defaultScopes, type VerifyOptions } from "../../core/evidence/verdict.j
 import { type ChainSource, type ProjectionInspector, verifyChain } from "../../core/evidence/verify-chain.js";
 import type { VerifyResult } from "../../core/schemas/evidence.js";
 import type { Genesis } from "../../core/schemas/journal.js";
-import type { Database, Reader, Transaction } from "../../store/database.js";
+import type { Database, Reader } from "../../store/database.js";
 import { IndexCheck } from "../../store/search/index-check.js";
 import { type AuditPage, findStrayRow, readAuditPages } from "../../store/tables/audit-reads.js";
 import { readEntryHash } from "../../store/tables/entry-reads.js";
-import { type JournalName, type JournalRow, lockState } from "../../store/tables/journal-rows.js";
+import type { JournalName, JournalRow } from "../../store/tables/journal-rows.js";
 import { type LabelRow, selectLabelRows } from "../../store/tables/label-rows.js";
 import { eachSealPage, findNewestSeal } from "../../store/tables/seal-rows.js";
 import { findArtifactDamage } from "../artifacts/artifact-check.js";
@@ -54,7 +54,7 @@ export async function verifyJournal(
   const checksSeals = isFull ? scopes.includes("seals") : mode === "from_seal";
   // This is read first, so an honest head can only be at it or past it.
   const signed = checksSeals ? await history.signedHeadOf(name) : undefined;
-  const snapshot = await database.transaction((transaction) => takeSnapshot(transaction, name));
+  const snapshot = await database.snapshot((reader) => takeSnapshot(reader, name));
   const { journal } = snapshot;
   const origin = chainOriginOf(journal);
   const needsKeys = snapshot.lastSealSeq !== undefined || kept !== undefined;
@@ -166,17 +166,16 @@ async function* addSealPages(
   }
 }
 
-async function takeSnapshot(transaction: Transaction, name: JournalName): Promise<Snapshot> {
-  await lockState(transaction, (await requireJournal(transaction, name)).journal_key);
-  const journal = await requireJournal(transaction, name);
+async function takeSnapshot(reader: Reader, name: JournalName): Promise<Snapshot> {
+  const journal = await requireJournal(reader, name);
   const { journal_key: journalKey, head_seq: headSeq } = journal;
-  const lastSeal = await findNewestSeal(transaction, journalKey);
+  const lastSeal = await findNewestSeal(reader, journalKey);
   return {
     journal,
-    labelRows: await transaction.all(selectLabelRows({ journalKey })),
+    labelRows: await reader.all(selectLabelRows({ journalKey })),
     lastSealSeq: lastSeal?.seq,
     lastSealLine: lastSeal?.line,
-    strayEntry: await findStrayRow(transaction, "journal_entries", journalKey, headSeq),
-    strayProjection: await findStrayRow(transaction, "journal_entry_artifacts", journalKey, headSeq),
+    strayEntry: await findStrayRow(reader, "journal_entries", journalKey, headSeq),
+    strayProjection: await findStrayRow(reader, "journal_entry_artifacts", journalKey, headSeq),
   };
 }

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { sql } from "kysely";
 import { escape as escapeValue, format, type PoolConnection, type ResultSetHeader } from "mysql2";
 import { JournalError } from "../../core/errors.js";
-import type { AnyRow, Driver, MigrationConnection, Transaction, Write } from "../database.js";
+import type { AnyRow, Driver, MigrationConnection, Reader, Transaction, Write } from "../database.js";
 import type { Dialect } from "../dialect.js";
 import type { Query } from "../query.js";
 import { failedCommit } from "./mysql-errors.js";
@@ -31,6 +31,8 @@ const sessionSettings = `
     group_concat_max_len = 100000000, innodb_lock_wait_timeout = 10, wait_timeout = 60;
   set session transaction isolation level read committed`;
 const begin = "begin /*T! pessimistic */";
+/** The level holds for this transaction alone. On TiDB an optimistic one reads a snapshot at any level. */
+const beginSnapshot = "set transaction isolation level repeatable read; begin /*T! optimistic */";
 /**
  * Fails if the statement before it matched no row, by adding 1 to the largest integer. No statement that simply raises
  * an error is common to all the servers, and this one is cheap because it opens no table.
@@ -75,6 +77,15 @@ export class MysqlDriver implements Driver {
       await connection.runScript(begin);
       const result = await work(connection);
       await connection.runScript("commit").catch((error) => Promise.reject(failedCommit(error)));
+      return result;
+    });
+  }
+
+  snapshot<Result>(work: (reader: Reader) => Promise<Result>): Promise<Result> {
+    return this.#withConnection(async (connection) => {
+      await connection.runScript(beginSnapshot);
+      const result = await work(connection);
+      await connection.runScript("rollback");
       return result;
     });
   }

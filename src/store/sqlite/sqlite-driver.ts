@@ -9,6 +9,7 @@ import {
   type BulkInsert,
   type Driver,
   type MigrationConnection,
+  type Reader,
   type Space,
   type StoreFile,
   type Transaction,
@@ -155,6 +156,10 @@ export class SqliteDriver implements Driver {
       this.#openTransaction = done.catch(() => {});
       return done;
     });
+  }
+
+  snapshot<Result>(work: (reader: Reader) => Promise<Result>): Promise<Result> {
+    return this.transaction(work);
   }
 
   withMigrationLock(work: (connection: MigrationConnection) => Promise<void>): Promise<void> {
