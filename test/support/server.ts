@@ -2,6 +2,7 @@ import { pino } from "pino";
 import { afterAll, beforeAll } from "vitest";
 import type { Grant } from "../../src/access/caller.js";
 import { JournalClient } from "../../src/client/journal-client.js";
+import { addDavRoutes } from "../../src/dav/dav-routes.js";
 import { createHttpServer } from "../../src/http/http-server.js";
 import { type DatabaseKind, openStore, type TestStore } from "./store.js";
 
@@ -28,6 +29,7 @@ export function useServer(kind: DatabaseKind = "SQLite", settings = {}): TestSer
       checkHealth: () => service.checkHealth(),
       authenticate: (secret) => service.authenticate(secret),
       vitals: service.vitals,
+      addPages: addDavRoutes,
     });
     const url = await server.listen("127.0.0.1", 0);
     const newToken = async (grant: Grant = { permissions: ["journal:admin"] }, tenantId = "local") =>

@@ -1,6 +1,7 @@
 import { createLog } from "../../config/log.js";
 import { openService } from "../../config/open-service.js";
 import type { StoreOptions } from "../../config/settings.js";
+import { addDavRoutes } from "../../dav/dav-routes.js";
 import { createHttpServer } from "../../http/http-server.js";
 import { viewerPages } from "../../viewer/viewer-routes.js";
 import { keepHeapSmall, optimizeSooner } from "../daemon-heap.js";
@@ -18,7 +19,10 @@ export async function run(options: StoreOptions & { listen: string }): Promise<v
       checkHealth: () => service.checkHealth(),
       authenticate: (secret) => service.authenticate(secret),
       vitals: service.vitals,
-      addPages: viewerPages(),
+      addPages(scope, context) {
+        viewerPages()(scope, context);
+        addDavRoutes(scope, context);
+      },
     });
     optimizeSooner();
     const stopped = stopSignalled();

@@ -1,0 +1,201 @@
+import { gzipSync } from "node:zlib";
+import fc from "fast-check";
+import { pino } from "pino";
+import { describe, expect, test } from "vitest";
+import { addDavRoutes } from "../../src/dav/dav-routes.js";
+import { createHttpServer } from "../../src/http/http-server.js";
+import { useServer } from "../support/server.js";
+import { append, databases, entriesOf, journalWith } from "../support/store.js";
+import { davClient, line, textsIn } from "./dav-client.js";
+
+describe.each(databases)("PUT on %s", (database) => {
+  const server = useServer(database);
+  const dav = davClient(server);
+  async function journal(...texts: string[]) {
+    const id = await journalWith(server.store.api, ...texts.map(line));
+    const path = `${id}/entries`;
+    return { id, path, stored: await dav.read(path), texts: () => textsIn(server, id) };
+  }
+
+  test("stores each line once, whether clients repeat, cache or fetch anew, and whoever writes in between", async () => {
+    const tokens = [server.token, await server.newToken()];
+    const step = fc.record({
+      client: fc.nat(1),
+      act: fc.constantFrom("append", "append", "fetch", "repeat", "rival"),
+      texts: fc.array(fc.constantFrom("a", "b"), { minLength: 1, maxLength: 3 }),
+    });
+    const property = fc.asyncProperty(fc.array(step, { minLength: 8, maxLength: 16 }), async (steps) => {
+      const { id, path, stored, texts: storedTexts } = await journal("first");
+      const expected = ["first"];
+      const copies = [stored, stored];
+      const uploads: string[][] = [[], []];
+      for (const { client, act, texts } of steps) {
+        const own = davClient(server, tokens[client]);
+        if (act === "fetch") copies[client] = await own.read(path);
+        if (act === "rival") await append(server.store.api, id, ...texts.map(line));
+        if (act === "append") {
+          copies[client] += texts.map(line).join("");
+          uploads[client].push(copies[client]);
+          expect(await own.put(path, copies[client])).toBe(204);
+        }
+        if (act === "repeat") for (const body of uploads[client]) expect(await own.put(path, body)).toBe(204);
+        if (act === "append" || act === "rival") expected.push(...texts);
+      }
+      expect(await storedTexts()).toEqual(expected);
+    });
+    await fc.assert(property, { seed: 20, numRuns: 10 });
+  });
+
+  test("uploads that overlap and race through two servers store each line once", async () => {
+    const service = await server.store.openAnother();
+    const authenticate = (secret) => service.authenticate(secret);
+    const second = await createHttpServer({ log: pino({ level: "silent" }), authenticate, addPages: addDavRoutes });
+    const urls = [server.url, await second.listen("127.0.0.1", 0)];
+    const { path, stored, texts } = await journal();
+    const numbers = Array.from({ length: 1200 }, (_, n) => n);
+    const headers = { authorization: `Bearer ${server.token}` };
+    const replies = [3, 1200, 1, 700, 2, 1200, 501, 499].map((count, n) => {
+      const body = stored + numbers.slice(0, count).map(line).join("");
+      return fetch(`${urls[n % 2]}/dav/${path}`, { method: "PUT", body, headers });
+    });
+    const statuses = (await Promise.all(replies)).map((reply) => reply.status);
+    await second.close();
+    expect(statuses).toEqual(Array(8).fill(204));
+    expect(await texts()).toEqual(numbers);
+  });
+
+  test("two clients with one token each get their lines stored", async () => {
+    const { path, stored, texts } = await journal("a");
+    for (const text of ["b", "c"]) expect(await dav.put(path, stored + line(text))).toBe(204);
+    expect(await texts()).toEqual(["a", "b", "c"]);
+  });
+
+  test("refuses any change to stored lines, and stores nothing of that upload", async () => {
+    const { path, stored, texts } = await journal("a", "b", "c");
+    const [a, b, c] = stored.split(/(?<=\n)/);
+    const changed = [
+      a + b.replace('"b"', '"x"') + c,
+      a + b + c.replace('"c"', '"x"'),
+      a + b + c.replace(/,"entry_hash":"[^"]*"/, ""),
+      a + c,
+      b + c,
+      b + a + c,
+      stored + c,
+      a + line("x") + b + c,
+      stored.replaceAll("\n", "\r\n"),
+      `\ufeff${stored}`,
+      "",
+    ];
+    for (const body of changed) expect(await dav.put(path, body + line("new"))).toBe(409);
+    for (const body of ["", a, a + b, stored.slice(0, -1)]) expect(await dav.put(path, body)).toBe(409);
+    expect(await dav.put(path, stored.slice(0, -40))).toBe(400);
+    expect(await dav.put(path, stored)).toBe(204);
+    expect(await texts()).toEqual(["a", "b", "c"]);
+  });
+
+  test("If-Match tells an old copy from one that was cut", async () => {
+    const { id, path, texts } = await journal();
+    const tagNow = async () => ({ "if-match": (await dav.send("HEAD", path)).headers.get("etag") });
+    const whenEmpty = await tagNow();
+    await append(server.store.api, id, line("a"), line("b"));
+    const [a] = (await dav.read(path)).split(/(?<=\n)/);
+    expect(await dav.put(path, a + line("cut"), await tagNow())).toBe(409);
+    expect(await dav.put(path, line("old"), whenEmpty)).toBe(204);
+    expect(await texts()).toEqual(["a", "b", "old"]);
+  });
+
+  test("a bad record refuses the whole upload, and err names its line to that token alone", async () => {
+    const { path, stored, texts } = await journal("a");
+    const good = line("b").repeat(600);
+    expect(await dav.put(path, `${stored + good}{"status":"ok"}\n${line("c")}`)).toBe(422);
+    expect(JSON.parse((await dav.read("err")).trim().split("\n").at(-1))).toMatchObject({
+      path: `/${path}`,
+      line: 602,
+    });
+    expect(await davClient(server, await server.newToken()).read("err")).toBe("");
+    for (const bad of ["oops\n", '{"type":"a"', '{"type":}\n'])
+      expect(await dav.put(path, stored + good + bad)).toBe(400);
+    expect(await texts()).toEqual(["a"]);
+  });
+
+  test("a body that is damaged, partial or too large stores nothing", async () => {
+    const { id, path, stored, texts } = await journal("a");
+    const body = stored + line("b");
+    const gzip = { "content-encoding": "gzip" };
+    for (const target of [path, `${id}/ingest/log`, `${id}/ctl`]) {
+      expect(await dav.put(target, gzipSync(body).subarray(0, -4), gzip)).toBe(400);
+      expect(await dav.put(target, body, { "x-expected-entity-length": "99999" })).toBe(400);
+      expect(await dav.put(target, body, { "content-range": "bytes 0-9/10" })).toBe(400);
+      expect(await dav.put(target, gzipSync(Buffer.alloc(34 << 20, line("b")), { level: 1 }), gzip)).toBe(413);
+    }
+    expect(await texts()).toEqual(["a"]);
+    expect(await dav.put(path, gzipSync(body), gzip)).toBe(204);
+    expect(await texts()).toEqual(["a", "b"]);
+  });
+
+  test("finds the end of megabytes of stored lines, and takes a large record", async () => {
+    const { id, path, stored } = await journal(...Array(50).fill("word ".repeat(10_000)));
+    expect(await dav.put(path, stored.replace('"seq":50', '"seq":51') + line("b"))).toBe(409);
+    const body = stored + line("word ".repeat(300_000)) + line("b");
+    for (const _ of [1, 2]) expect(await dav.put(path, body)).toBe(204);
+    expect((await server.store.api.getHead(id)).seq).toBe(52);
+  });
+
+  test("redacts, keeps to the token's quota, and refuses a closed journal all but a repeat", async () => {
+    const { id, path, stored } = await journal("a");
+    const body = `${stored}{"type":"note","password":"hunter2-hunter2"}\n`;
+    const poor = davClient(server, await server.newToken({ permissions: ["journal:admin"], quotaBytes: 10 }));
+    expect(await poor.put(path, body)).toBe(507);
+    expect(await dav.put(path, body)).toBe(204);
+    await server.store.api.closeJournal(id);
+    expect([await dav.put(path, body), await dav.put(path, body + line("late"))]).toEqual([204, 409]);
+    expect(await dav.read(path)).not.toContain("hunter2");
+  });
+
+  test("ingest takes each appended line once, and the same text again after a new read", async () => {
+    const { id } = await journal();
+    const path = `${id}/ingest/log`;
+    const copy = await dav.read(path);
+    for (const added of ["", "tick\n", "tick\n", "tick\ntock\n"]) expect(await dav.put(path, copy + added)).toBe(204);
+    expect(await dav.put(path, `${await dav.read(path)}tick\n`)).toBe(204);
+    expect(await dav.read(`${id}/entries`).then((text) => text.match(/t[io]ck/g))).toEqual(["tick", "tock", "tick"]);
+  });
+
+  test("ingest takes a file that has grown from where it ended, and any other file whole", async () => {
+    const { id } = await journal();
+    for (const body of ["v1\nv2\n", "v1\nv2\n", "v1\nv2\nv3\n", "v1\nv4\n"])
+      expect(await dav.put(`${id}/ingest/log`, body)).toBe(204);
+    expect((await dav.read(`${id}/entries`)).match(/(?<=")v\d(?=")/g)).toEqual(["v1", "v2", "v3", "v1", "v4"]);
+  });
+
+  test("ingest maps an agent's events, of which one may give several entries", async () => {
+    const { id } = await journal();
+    const use = (id: string) => ({ type: "tool_use", id, name: "Bash", input: { command: "ls" } });
+    const calls = { type: "assistant", message: { role: "assistant", content: [use("t1"), use("t2")] } };
+    const result = { type: "user", message: { content: [{ type: "tool_result", tool_use_id: "t2", content: "x" }] } };
+    const path = `${id}/ingest/claude-stream`;
+    const first = `${(await dav.read(path)) + JSON.stringify(calls)}\n`;
+    for (const body of [first, `${first + JSON.stringify(result)}\n`]) expect(await dav.put(path, body)).toBe(204);
+    const entries = await entriesOf(server.store.api, id);
+    expect(entries.map((entry) => `${entry.type} ${entry.correlation_id}`)).toEqual([
+      "tool.call.started t1",
+      "tool.call.started t2",
+      "tool.call.completed t2",
+    ]);
+    expect(entries[2].subjects).toEqual(entries[1].subjects);
+  });
+
+  test("ctl runs each command once, though the client sends the earlier ones again", async () => {
+    const { id } = await journal();
+    let copy = await dav.read(`${id}/ctl`);
+    expect(await dav.put(`${id}/ctl`, "label a=1\nexplode\n")).toBe(400);
+    for (const added of ["", "label a=1\n", "unlabel a=1\n", "label b=2\n", "seal\n", "close", "\n"]) {
+      copy += added;
+      expect(await dav.put(`${id}/ctl`, copy)).toBe(204);
+    }
+    expect(await dav.put(`${id}/ctl`, "label c=3\nclose\n")).toBe(409);
+    const types = (await entriesOf(server.store.api, id)).map((entry) => entry.type.replace("journal.control.", ""));
+    expect(types).toEqual(["label", "label", "label", "close"]);
+    expect((await server.store.api.getJournal(id)).meta).toEqual({ b: "2" });
+  });
+});
