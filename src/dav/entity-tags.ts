@@ -1,4 +1,5 @@
 // The ETag of `entries` says how many stored bytes a client's copy begins with.
+import type { IncomingHttpHeaders } from "node:http";
 import type { Resource } from "./resource.js";
 
 export function tagOfStored({ size, modifiedMs }: Resource): string {
@@ -10,7 +11,10 @@ export function tagOfUpload(storedBytes: number): string {
   return `"${storedBytes}-upload"`;
 }
 
-export function storedBytesOf(tag: string | undefined): number | undefined {
-  const found = /^(?:W\/)?"(\d{1,15})-\w+"$/.exec(tag ?? "");
+/** How many stored bytes the uploading client has seen, if it says. */
+export function bytesReadBy(headers: IncomingHttpHeaders): number | undefined {
+  // Just after its own mkdir, davfs2 believes that the folder is empty and that it creates the file.
+  if (headers["if-none-match"] === "*") return 0;
+  const found = /^(?:W\/)?"(\d{1,15})-\w+"$/.exec(headers["if-match"] ?? "");
   return found ? Number(found[1]) : undefined;
 }

@@ -8,7 +8,7 @@ import { withRemedy } from "../core/mistakes.js";
 import { maxEntriesBodyBytes } from "../http/entries-body.js";
 import { cutChunks } from "./cut-chunks.js";
 import { type DavCall, uid } from "./dav-call.js";
-import { storedBytesOf, tagOfUpload } from "./entity-tags.js";
+import { bytesReadBy, tagOfUpload } from "./entity-tags.js";
 import { storeOnce } from "./store-once.js";
 import { readUpload, type Upload } from "./upload-body.js";
 
@@ -26,7 +26,7 @@ export async function putEntries(call: DavCall): Promise<void> {
     api.readBytes(journalId, offset, length),
   );
   const hasRecords = await checkRecords(call, upload);
-  const readBytes = storedBytesOf(call.request.headers["if-match"]);
+  const readBytes = bytesReadBy(call.request.headers);
   if (readBytes !== undefined && upload.storedBytes < readBytes) throw removal();
   // A copy that lacks the last entries may only be old, and what was added to it must not be lost. Unless the client
   // says so, it is taken for an old one only if it has some stored lines and adds to them.

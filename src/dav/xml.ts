@@ -1,4 +1,4 @@
-import type { Element } from "@xmldom/xmldom";
+import { DOMParser, type Element, onWarningStopParsing } from "@xmldom/xmldom";
 import { JournalError, quote } from "../core/errors.js";
 import { decodeUtf8 } from "../core/json/framing.js";
 import type { Call } from "../http/route.js";
@@ -17,13 +17,12 @@ export async function readXml(call: Call, rootName: string): Promise<Element | u
   const text = decodeUtf8(Buffer.concat(chunks), "the body").trim();
   if (text === "") return undefined;
   if (/<!DOCTYPE/i.test(text)) throw new JournalError("bad_request", "the XML may not have a DOCTYPE");
-  const root = await parse(text);
+  const root = parse(text);
   if (root && isDav(root, rootName)) return root;
   throw new JournalError("bad_request", `the body must be a ${rootName} element of the namespace ${davNamespace}`);
 }
 
-async function parse(text: string): Promise<Element | null> {
-  const { DOMParser, onWarningStopParsing } = await import("@xmldom/xmldom");
+function parse(text: string): Element | null {
   try {
     return new DOMParser({ onError: onWarningStopParsing }).parseFromString(text, "application/xml").documentElement;
   } catch (error) {

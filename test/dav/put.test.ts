@@ -101,7 +101,8 @@ describe.each(databases)("PUT on %s", (database) => {
     const [a] = (await dav.read(path)).split(/(?<=\n)/);
     expect(await dav.put(path, a + line("cut"), await tagNow())).toBe(409);
     expect(await dav.put(path, line("old"), whenEmpty)).toBe(204);
-    expect(await texts()).toEqual(["a", "b", "old"]);
+    expect(await dav.put(path, line("unseen"), { "if-none-match": "*" })).toBe(204);
+    expect(await texts()).toEqual(["a", "b", "old", "unseen"]);
   });
 
   test("a bad record refuses the whole upload, and err names its line to that token alone", async () => {
