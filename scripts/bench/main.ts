@@ -4,6 +4,7 @@ import { statfsSync } from "node:fs";
 import { arch, availableParallelism, tmpdir } from "node:os";
 import { Argument, program } from "commander";
 import { agentRows } from "./agent-rows.js";
+import { davRows } from "./dav-rows.js";
 import { grepRows } from "./grep-rows.js";
 import { printGrowth } from "./growth.js";
 import { ingestRows } from "./ingest-rows.js";
@@ -40,6 +41,7 @@ const groups: Record<string, Row[]> = {
   reading: readingRows,
   grep: grepRows,
   viewer: viewerRows,
+  webdav: davRows,
 };
 const tables: Record<string, (effort: Effort) => Promise<void>> = { growth: printGrowth, wide: printWide };
 const everything = [...Object.keys(groups), ...Object.keys(tables)];
