@@ -4,7 +4,7 @@ import { FileError } from "../namespace/file-error.js";
 import { type DavCall, uid } from "./dav-call.js";
 import { checkServed, isClientLitter, type WritableFile, writableAt } from "./paths.js";
 
-export const writeMode = { write: true, append: true, truncate: false };
+const writeMode = { write: true, append: true, truncate: false };
 
 /** Throws unless the path is a file that this token may write. */
 export async function checkWritable(call: DavCall): Promise<WritableFile> {
@@ -18,7 +18,8 @@ export async function checkWritable(call: DavCall): Promise<WritableFile> {
     throw error;
   });
   file.release();
-  const writable = writableAt(path) as WritableFile;
+  const writable = writableAt(path);
+  if (!writable) return namespace.refuse(uid, path, "create");
   // The answer to an upload says whether it began with the stored bytes, which would let a token test guesses at them.
   if (writable.kind === "entries") requirePermission(grant, "journal:read");
   return writable;
