@@ -10,6 +10,7 @@ import { printGrowth } from "./growth.js";
 import { ingestRows } from "./ingest-rows.js";
 import { crowdRows, latencyRows } from "./latency-rows.js";
 import { mountRows } from "./mount-rows.js";
+import { otlpRows } from "./otlp-rows.js";
 import { featureRows, startUpRows } from "./process-rows.js";
 import { readingRows } from "./reading-rows.js";
 import { type Redis, startRedis } from "./redis.js";
@@ -38,6 +39,7 @@ const groups: Record<string, Row[]> = {
   trace: traceRows,
   agents: agentRows,
   import: ingestRows,
+  otlp: otlpRows,
   reading: readingRows,
   grep: grepRows,
   viewer: viewerRows,

@@ -29,6 +29,19 @@ export interface AppendRequest {
   furtherKeys?: readonly string[] | undefined;
   /** The source of entries that name none. When given, no entry may claim another but `self_reported`. */
   source?: Source | undefined;
+  /**
+   * For a sender that has no keys, and may group its events differently when it sends them again. These cover the entries
+   * in order, and replace `idempotencyKey`. Only the service itself takes them.
+   */
+  events?: readonly KeyedEvent[] | undefined;
+}
+
+/** Entries that are left out of an append if any journal of the tenant has an event with the same time and key. */
+export interface KeyedEvent {
+  /** It may be a hash of the first entry's summary, secrets included. */
+  key: string;
+  timeMs: number;
+  entryCount: number;
 }
 
 export interface HeadOptions {

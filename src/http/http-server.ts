@@ -14,6 +14,7 @@ import { evidenceRoutes } from "./evidence-routes.js";
 import { journalRoutes } from "./journal-routes.js";
 import { rememberingScrapers } from "./known-scrapers.js";
 import { metricsRoute } from "./metrics.js";
+import { otlpRoutes } from "./otlp-routes.js";
 import { type RouteContext, registerRoute } from "./register-route.js";
 import type { Route } from "./route.js";
 import { searchRoutes } from "./search-routes.js";
@@ -87,7 +88,14 @@ export async function createHttpServer(options: HttpServerOptions): Promise<Http
     },
   });
 
-  const routes = [...journalRoutes, ...entryRoutes, ...searchRoutes, ...artifactRoutes, ...evidenceRoutes];
+  const routes = [
+    ...journalRoutes,
+    ...entryRoutes,
+    ...searchRoutes,
+    ...artifactRoutes,
+    ...evidenceRoutes,
+    ...otlpRoutes,
+  ];
   const scrapeContext = { ...context, authenticate: rememberingScrapers(authenticate) };
   registerRoute(app, metricsRoute(app, options.vitals), scrapeContext);
   const streamsBody = (route: Route): boolean => route.rawBody !== undefined;

@@ -46,6 +46,7 @@ export function registerRoute(app: FastifyInstance, route: Route, context: Route
     bodyLimit,
     config: { errorContractVersion: route.errorContractVersion },
     schema: schemasOf(route),
+    ...(route.replyWithError && { errorHandler: route.replyWithError }),
     // Before the body is read, so that a stranger cannot make the server hold one.
     async onRequest(request, reply) {
       const caller = await authenticate(request);

@@ -31,6 +31,8 @@ interface RouteDescription<Query extends TObject, Body extends TSchema, Reply ex
   maxBodyBytes?: number;
   /** Set where an error's reply has a `contract_version`. */
   errorContractVersion?: number;
+  /** For a route whose protocol has its own form of errors. */
+  replyWithError?(error: Error, request: FastifyRequest, reply: FastifyReply): unknown;
   /** Whether a Range header is answered with a part of the reply. */
   servesRanges?: true;
   /** What a success means, in words. */

@@ -1,5 +1,6 @@
 import { numberAt, objectAt, textAt } from "../agents/event-members.js";
 import { logType } from "../agents/log/log-levels.js";
+import { isOtelRecord, otlpLabel } from "../agents/otel/otel-record.js";
 import { recent } from "../core/recent.js";
 import type { Entry } from "../core/schemas/entry.js";
 import type { Journal } from "../core/schemas/journal.js";
@@ -42,6 +43,8 @@ export class RunStory {
   readonly totals: RunTotals;
   /** In the order of their first entries. */
   readonly nodes: StoryNode[] = [];
+  /** A span is sent when it ends, and so after all that happened within it. */
+  readonly isOutOfOrder: boolean;
   readonly #options: StoryOptions;
   /** Steps that have begun and not ended, by what their end will name them by. */
   readonly #open = recent<StoryNode>(maxOpenSteps);
@@ -53,6 +56,7 @@ export class RunStory {
 
   constructor(journal: Pick<Journal, "meta">, options: StoryOptions) {
     this.totals = new RunTotals(journal);
+    this.isOutOfOrder = journal.meta[otlpLabel.key] === otlpLabel.value;
     this.#options = options;
   }
 
@@ -150,7 +154,7 @@ export class RunStory {
     } else if (entry.type === logType) {
       Object.assign(step, logStep(entry, event));
     } else if (kind === "notice" || kind === "error" || kind === "entry") {
-      const isAgents = kind !== "entry" || entry.type === "ingest.unparsed";
+      const isAgents = kind !== "entry" || entry.type === "ingest.unparsed" || isOtelRecord(summary);
       step.text = isAgents ? oneLine(content.text ?? "") : plainLine(entry, event);
     } else if (kind !== "minor") {
       step.text = observedLine(entry, summary);

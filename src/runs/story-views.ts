@@ -15,6 +15,7 @@ export function viewsOf(story: RunStory): StoryViews {
   const isTraced = ({ step }: StoryNode): boolean => step.kind === "process" || step.kind === "connection";
   const traced = nodes.filter(isTraced);
   const told = nodes.filter((node) => !isTraced(node) && isWorthTelling(node.step));
+  if (story.isOutOfOrder) told.sort((a, b) => a.start.ms - b.start.ms);
   story.linkPrograms();
   if (traced.length > 0) {
     const calls = told.filter(({ step }) => step.kind === "call");

@@ -35,6 +35,7 @@ import { attachedHashes } from "./append/attachment-check.js";
 import { changeLabels } from "./append/control-entries.js";
 import type { QueuedAppend } from "./append/group-plan.js";
 import { headOf } from "./append/heads.js";
+import { draftedEvents } from "./append/keyed-events.js";
 import { auditFeedPage, baselineOf, readFeedPage } from "./evidence/feed.js";
 import { createJournal, describeJournal, requireJournal } from "./journals.js";
 import { listRuns } from "./list-runs.js";
@@ -247,7 +248,8 @@ export class CallerApi implements JournalApi {
       const lostBlobIds = await artifacts.findLostBlobs(name.tenantId, attachedHashes(append));
       Object.assign(append, { lostBlobIds });
     }
-    return Object.assign(append, { journalId, journalKey, furtherKeys: request.furtherKeys });
+    const events = request.events && draftedEvents(request.events, append, this.#parts.keyring);
+    return Object.assign(append, { journalId, journalKey, events, furtherKeys: request.furtherKeys });
   }
 
   #name(journalId: string): JournalName {

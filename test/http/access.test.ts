@@ -6,6 +6,7 @@ import { append } from "../support/store.js";
 
 const server = useServer();
 const feed = { body: '{"contract_version":2,"query":{"limit":1}}' };
+const telemetry = { body: "{}", headers: { "content-type": "application/json" } };
 const entry = { body: '{"type":"a"}', headers: { "idempotency-key": "k" } };
 
 /** Each route, the permissions of which any one opens it, and a request that then succeeds. */
@@ -18,6 +19,8 @@ const routes: [route: string, sufficient: string[], init?: RequestInit][] = [
   ["GET /v1/grep", ["read"]],
   ["GET /v1/attesters", ["read", "verify"]],
   ["GET /v1/checkpoint", ["read", "verify"]],
+  ["POST /v1/traces", ["append"], telemetry],
+  ["POST /v1/logs", ["append"], telemetry],
   ["GET /metrics", ["admin"]],
   ["GET /v1/journals/{id}", ["read"]],
   ["GET /v1/journals/{id}/head", ["read", "append"]],

@@ -17,7 +17,8 @@ test("each route's real reply has exactly the members that /openapi.json gives i
     const [method, path] = route.split(" ");
     const url = path.replace(/{(\w+)}/g, (_, name) => ({ id: "a", seq: 1, name: "log", ...values })[name]);
     const text = typeof body === "object" ? JSON.stringify(body) : body;
-    const response = await server.fetch(url + query, { method, body: text, headers: { "idempotency-key": "k" } });
+    const headers = { "idempotency-key": "k", ...(typeof body === "object" && { "content-type": "application/json" }) };
+    const response = await server.fetch(url + query, { method, body: text, headers });
     const { responses } = paths[path][method];
     const [[mediaType, { schema }]] = Object.entries((responses[response.status] ?? responses.default).content);
     expect(response.headers.get("content-type")).toContain(mediaType);
@@ -44,6 +45,7 @@ test("each route's real reply has exactly the members that /openapi.json gives i
   await call("get /v1/writer");
   await call(`get ${journal}/entries/{seq}/artifacts/{name}`);
   await call(`get ${journal}/proof`, undefined, "?seq=1");
+  for (const signal of ["traces", "logs"]) await call(`post /v1/${signal}`, {});
   await call("get /v1/checkpoint");
   await call("get /v1/attesters");
   await call("get /v1/journal-entries", undefined, "?type=a&include=entry");

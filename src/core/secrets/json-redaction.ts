@@ -12,9 +12,8 @@ export type SecretFinder = (text: string) => Span[];
 export type Fingerprinter = (secret: string, key: string) => string | undefined;
 
 const commandKeys = new Set(
-  "command commands cmd cmdline command_line commandLine CommandLine Command Cmd shell_command shellCommand script argv entrypoint Entrypoint".split(
-    " ",
-  ),
+  `command commands cmd cmdline command_line commandLine CommandLine Command Cmd shell_command shellCommand script argv
+  entrypoint Entrypoint full_command bash_command process.command_line process.command_args`.split(/\s+/),
 );
 const commandListKeys = new Set(["commands", "script"]);
 const argumentKeys = new Set(["args", "arguments", "Args"]);

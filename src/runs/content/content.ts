@@ -10,12 +10,14 @@ import { hookReader } from "./hook-content.js";
 import { mcpReader } from "./mcp-content.js";
 import { mayBeOlder, withTodaysMeaning } from "./older-entries.js";
 import { opencodeReader } from "./opencode-content.js";
+import { otelReader } from "./otel-content.js";
 import { plainCallOf, plainTextOf } from "./plain-content.js";
 
 export type { AgentEntry, Content } from "./agent-entry.js";
 export { gistOf } from "./gist.js";
 
 const readers: readonly EventReader[] = [
+  otelReader,
   hookReader,
   claudeReader,
   codexRolloutReader,

@@ -1,3 +1,4 @@
+import { isOtelRecord } from "../../agents/otel/otel-record.js";
 import { isJsonObject } from "../../core/json/json.js";
 import type { Tokens } from "../../core/schemas/runs.js";
 import { ClaudeTally } from "./claude-usage.js";
@@ -5,6 +6,7 @@ import { CodexTally } from "./codex-usage.js";
 import { type AgentEntry, agentOf } from "./content.js";
 import { GeminiTally } from "./gemini-usage.js";
 import { OpencodeTally } from "./opencode-usage.js";
+import { OtelTally } from "./otel-usage.js";
 import { PlainTally } from "./plain-usage.js";
 import type { Usage } from "./token-ledger.js";
 
@@ -17,6 +19,7 @@ export class UsageTally {
     codex: new CodexTally(),
     gemini: new GeminiTally(),
     opencode: new OpencodeTally(),
+    otel: new OtelTally(),
     plain: new PlainTally(),
   };
 
@@ -24,7 +27,8 @@ export class UsageTally {
     const { entry, event, nth } = given;
     // All of an event is read with its first entry, except where only a later one says that its counts are new.
     if (!isJsonObject(event) || (nth > 0 && entry.type !== "agent.usage")) return;
-    this.#tallies[agentOf(given) ?? "plain"].add({ entry, event, nth });
+    const tally = isOtelRecord(event) ? "otel" : (agentOf(given) ?? "plain");
+    this.#tallies[tally].add({ entry, event, nth });
   }
 
   total(): Usage {

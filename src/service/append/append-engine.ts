@@ -4,7 +4,7 @@ import { type Database, type Transaction, WriteConflict } from "../../store/data
 import type { Indexer } from "../../store/search/indexer.js";
 import { readEntryHash } from "../../store/tables/entry-reads.js";
 import { type JournalState, lockStates } from "../../store/tables/journal-rows.js";
-import { findRequests } from "../../store/tables/request-rows.js";
+import { findRequests, findUsedKeys } from "../../store/tables/request-rows.js";
 import { type AttachmentCheck, checkAttachments } from "./attachment-check.js";
 import { type GroupPlan, type KnownRequest, planGroup, type QueuedAppend } from "./group-plan.js";
 import type { Heads } from "./heads.js";
@@ -193,7 +193,7 @@ export class AppendEngine {
     const mayGuess =
       guessed.length === journalKeys.length &&
       guessed.every((state) => state.closed_at === null && !this.#contended.has(state.journal_key)) &&
-      !group.some((append) => append.hasArtifacts);
+      !group.some((append) => append.hasArtifacts || append.events);
     let failedTries = 0;
     if (mayGuess) {
       const plan = planGroup(group, guessed, []);
@@ -213,7 +213,9 @@ export class AppendEngine {
         if (append.hasArtifacts) attachments.set(append, await checkAttachments(transaction, append));
       }
       const known = await knownRequests(transaction, group, states);
-      const plan = planGroup(group, states, known, attachments);
+      const eventKeys = group.flatMap((append) => append.events?.map((event) => event.key) ?? []);
+      const storedEvents = new Set(await findUsedKeys(transaction, eventKeys));
+      const plan = planGroup(group, states, known, attachments, storedEvents);
       await transaction.write(plan.writes);
       return plan;
     }, failedTries);

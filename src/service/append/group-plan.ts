@@ -6,13 +6,15 @@ import type { JournalState } from "../../store/tables/journal-rows.js";
 import { insertRequests, type RequestRow } from "../../store/tables/request-rows.js";
 import type { AttachmentCheck } from "./attachment-check.js";
 import { ChainExtension } from "./chain-extension.js";
-
+import { type DraftedEvent, rowOfEvent } from "./keyed-events.js";
 import type { PreparedAppend } from "./prepare-append.js";
 
 export interface QueuedAppend extends PreparedAppend {
   journalId: string;
   /** As it was when this process looked it up. After a restore it may be another journal's, or nobody's. */
   journalKey: number;
+  /** The drafts again, where each event among them has a key of its own. */
+  events?: DraftedEvent[] | undefined;
   furtherKeys?: readonly string[] | undefined;
 }
 
@@ -35,11 +37,12 @@ export function planGroup(
   states: readonly JournalState[],
   known: readonly KnownRequest[],
   attachments: ReadonlyMap<QueuedAppend, AttachmentCheck> = new Map(),
+  storedEvents: Set<string> = new Set(),
 ): GroupPlan {
   const rows = new EntryRows();
   const extensions = new Map(states.map((state) => [state.journal_key, new ChainExtension(state, rows)]));
   const requests = new Map(known.map((request) => [`${request.journal_key} ${request.append_id}`, request]));
-  const added: KnownRequest[] = [];
+  const added: RequestRow[] = [];
   const otherWrites: Write[] = [];
 
   const outcomes = group.map((append) => {
@@ -52,11 +55,23 @@ export function planGroup(
     if (earlier?.request_hash === append.requestHash) return resultOf(journal, earlier, true);
     if (earlier)
       return new JournalError("conflict", `idempotency key ${quote(append.key)} was used for a different request`);
+    const isRepeat = append.events?.every((event) => storedEvents.has(event.key));
+    if (isRepeat) return resultSince(journal.head_seq, journal, append.key);
     if (journal.closed_at !== null) return closedError(journal.journal_id);
     const attachment = attachments.get(append) ?? [];
     if (attachment instanceof JournalError) return attachment;
 
     otherWrites.push(...attachment);
+    if (append.events) {
+      const seqBefore = journal.head_seq;
+      for (const event of append.events) {
+        if (storedEvents.has(event.key)) continue;
+        storedEvents.add(event.key);
+        extension.add(event.drafts, append.caller.writer, append.source);
+        added.push(rowOfEvent(event, extension));
+      }
+      return resultSince(seqBefore, journal, append.key);
+    }
     extension.add(append.drafts, append.caller.writer, append.source);
     const request = {
       append_id: append.key,
@@ -98,5 +113,18 @@ function resultOf(journal: JournalState, request: KnownRequest, idempotent: bool
     count: request.last_seq - request.first_seq + 1,
     head_hash: request.head_hash,
     idempotent,
+  };
+}
+
+/** For an append of events, which adds only those that are new. */
+function resultSince(seqBefore: number, journal: JournalState, appendId: string): AppendResult {
+  return {
+    journal_id: journal.journal_id,
+    append_id: appendId,
+    first_seq: seqBefore + 1,
+    last_seq: journal.head_seq,
+    count: journal.head_seq - seqBefore,
+    head_hash: journal.head_hash,
+    idempotent: journal.head_seq === seqBefore,
   };
 }

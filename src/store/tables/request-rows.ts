@@ -23,6 +23,14 @@ export function findRequests(
   );
 }
 
+/** Those of the keys that any journal has. */
+export async function findUsedKeys(reader: Reader, appendIds: readonly string[]): Promise<string[]> {
+  if (appendIds.length === 0) return [];
+  const query = tables.selectFrom("journal_append_requests").select("append_id").where("append_id", "in", appendIds);
+  const rows = await reader.all(compile(query));
+  return rows.map((row) => row.append_id);
+}
+
 export function insertRequests(requests: readonly RequestRow[]): BulkInsert {
   return { table: "journal_append_requests", columns: requestColumns, rows: requests };
 }

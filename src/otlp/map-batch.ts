@@ -1,0 +1,145 @@
+// All that can be said of a batch's records without knowing of any other batch.
+import { hash } from "node:crypto";
+import { codexToolSubjects } from "../agents/codex/codex-tools.js";
+import { correlationIdOf } from "../agents/correlation-id.js";
+import { shortened } from "../agents/event-mapper.js";
+import { textAt } from "../agents/event-members.js";
+import { brief, userMessage } from "../agents/facts.js";
+import { spawnedConversationOf } from "../agents/otel/codex-events.js";
+import { conversationOf } from "../agents/otel/conversation.js";
+import { callIdOf, isToolSpan } from "../agents/otel/gen-ai-calls.js";
+import { meaningOf } from "../agents/otel/meaning.js";
+import { OtelRecord, type Telling } from "../agents/otel/otel-record.js";
+import { toolSubjects } from "../agents/tool-subjects.js";
+import { canonicalJson } from "../core/json/canonical-json.js";
+import type { JsonObject } from "../core/json/json.js";
+import { maxSubjectsPerEntry, tooLarge } from "../core/limits.js";
+import { formatTime } from "../core/time.js";
+import { charsOf, type Envelope, type MappedRecord, maxBatchChars } from "./mapped-record.js";
+import { unpacked } from "./records.js";
+
+const maxAncestors = 32;
+const maxNameChars = 200;
+
+/** In the order of time. */
+export function mapBatch(summaries: readonly JsonObject[]): MappedRecord[] {
+  const family = new Family(summaries.map((summary) => new OtelRecord(summary)));
+  let chars = 0;
+  const mapped = summaries.map((summary) => {
+    const record = mapRecord(new OtelRecord(unpacked(summary)), family);
+    chars += charsOf(record);
+    if (chars > maxBatchChars) throw tooLarge("the request, as entries,", maxBatchChars, "characters");
+    return record;
+  });
+  if (summaries[0]?.otel === "log") tellTwinsApart(mapped);
+  return mapped.sort((a, b) => a.timeMs - b.timeMs);
+}
+
+/** How the records of one batch are related. */
+class Family {
+  readonly #spans = new Map<string, OtelRecord>();
+  readonly #spawned = new Set<string | undefined>();
+
+  constructor(records: readonly OtelRecord[]) {
+    for (const record of records) {
+      if (record.isSpan && record.spanId) this.#spans.set(`${record.traceId} ${record.spanId}`, record);
+      this.#spawned.add(spawnedConversationOf(record));
+    }
+    this.#spawned.delete(undefined);
+  }
+
+  /** The nearest first. */
+  ancestorsOf(record: OtelRecord): OtelRecord[] {
+    const ancestors: OtelRecord[] = [];
+    let parent = this.#parentOf(record);
+    while (parent && ancestors.length < maxAncestors) {
+      ancestors.push(parent);
+      parent = this.#parentOf(parent);
+    }
+    return ancestors;
+  }
+
+  /** Whether an agent, and no person, began this conversation. */
+  isSpawned(conversation: string | undefined): boolean {
+    return this.#spawned.has(conversation);
+  }
+
+  #parentOf({ traceId, parentSpanId }: OtelRecord): OtelRecord | undefined {
+    return parentSpanId === undefined ? undefined : this.#spans.get(`${traceId} ${parentSpanId}`);
+  }
+}
+
+function mapRecord(record: OtelRecord, family: Family): MappedRecord {
+  const { tellings, voice = "model" } = meaningOf(record);
+  const ancestors = family.ancestorsOf(record);
+  const conversation = [record, ...ancestors].find((each) => conversationOf(each) !== undefined);
+  const conversationId = conversation && conversationOf(conversation);
+  // A model that is asked from within a tool call is a subagent, and what it is asked is no person's prompt.
+  const caller = record.agent ? undefined : ancestors.find(isToolSpan);
+  const isBriefed = caller !== undefined || family.isSpawned(conversationId);
+  const cwd = textAt(record.resource["process.working_directory"]);
+  const envelopes = tellings.map((telling) => {
+    const type = isBriefed && telling.type === userMessage.type ? brief.type : telling.type;
+    const agentId = telling.agentId ?? (caller && isSubagents(telling) ? callIdOf(caller) : undefined);
+    return envelopeOf({ ...telling, type, agentId }, record, cwd);
+  });
+  const summary = canonicalJson(record.summary);
+  const timeMs = Math.min(...tellings.map((telling) => telling.timeMs ?? record.startMs ?? 0), record.startMs ?? 0);
+  const agent = record.agent ?? record.service;
+  return {
+    key: digestOf(summary),
+    timeMs,
+    traceId: record.traceId,
+    conversation: conversationId && shortName(conversationId),
+    agent: agent && shortName(agent),
+    cwd: cwd !== undefined && cwd.length <= 4 * maxNameChars ? cwd : undefined,
+    voice,
+    summary,
+    envelopes,
+  };
+}
+
+/** A tool's own spans, such as its queries, are not. */
+function isSubagents({ type }: Telling): boolean {
+  return !type.startsWith("otel.");
+}
+
+function envelopeOf(telling: Telling, record: OtelRecord, cwd: string | undefined): Envelope {
+  const { type, status, agentId, tool, input, correlationId, saying } = telling;
+  const subjects = [...(telling.subjects ?? [])];
+  if (record.traceId) subjects.push(`trace:${record.traceId}`);
+  if (agentId) subjects.push(`agent:${correlationIdOf(agentId)}`);
+  const subjectsOfCall = record.agent === "codex" ? codexToolSubjects : toolSubjects;
+  const ofCall = tool ? subjectsOfCall({ ...tool, input, cwd }) : [];
+  const timeMs = telling.timeMs ?? record.startMs;
+  const json = JSON.stringify({
+    type,
+    status,
+    subjects: subjects.concat(ofCall).slice(0, maxSubjectsPerEntry).map(shortened),
+    correlation_id: correlationId && correlationIdOf(correlationId),
+    occurred_at: timeMs === undefined ? undefined : formatTime(timeMs),
+  });
+  return { json, saying: saying && digestOf(saying) };
+}
+
+/**
+ * A log record has no id. Where a batch shows that its content does not identify it, since it has a twin or no time,
+ * it is known by its place in that very batch.
+ */
+function tellTwinsApart(records: readonly MappedRecord[]): void {
+  const counts = new Map<string, number>();
+  for (const { key } of records) counts.set(key, (counts.get(key) ?? 0) + 1);
+  const batchKey = digestOf(records.map(({ key }) => key).join());
+  for (const [index, record] of records.entries()) {
+    if (record.timeMs === 0 || counts.get(record.key) !== 1) record.key = `${batchKey} ${index}`;
+  }
+}
+
+/** A label must hold it. Half a secret would not be recognized, so a long name is replaced and not cut. */
+function shortName(name: string): string {
+  return name.length <= maxNameChars ? name : digestOf(name);
+}
+
+function digestOf(text: string): string {
+  return hash("sha256", text).slice(0, 32);
+}
