@@ -17,7 +17,7 @@ const mayImport: Record<string, readonly string[]> = {
   fuse: ["core", "namespace"],
   otlp: ["core", "access", "agents", "store"],
   http: ["core", "access", "client", "agents", "otlp"],
-  dav: ["core", "access", "client", "agents", "namespace", "http"],
+  dav: ["core", "access", "client", "agents", "namespace", "http", "store"],
   mount: ["core", "access", "namespace", "fuse", "http", "store"],
   runs: ["core", "client", "agents"],
   runner: ["core", "client", "agents", "runs", "mount", "store"],

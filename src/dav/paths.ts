@@ -13,7 +13,9 @@ export type WritableFile = { kind: "entries" | "ctl" } | { kind: "ingest"; forma
 
 /** The namespace's path for a request's URL. */
 export function pathOfUrl(url: string): string {
-  const encoded = (url.split("?", 1)[0] as string).split("/").slice(2);
+  // A proxy may pass on the whole address.
+  const target = url.replace(/^https?:\/\/[^/]*/i, "");
+  const encoded = (target.split("?", 1)[0] as string).split("/").slice(2);
   const names = encoded.filter((name) => name !== "").map(decodeURIComponent);
   const path = `/${names.join("/")}`;
   if (path.length > maxPathChars || names.some((name) => name.includes("/")))

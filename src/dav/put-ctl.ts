@@ -1,4 +1,4 @@
-import { holds } from "../access/caller.js";
+import { type Grant, holds, requirePermission } from "../access/caller.js";
 import { runCommand } from "../client/control-commands.js";
 import type { JournalApi } from "../core/api.js";
 import { formatLabel, normalizeLabels } from "../core/entry/label.js";
@@ -27,8 +27,10 @@ export async function putCtl(call: DavCall): Promise<void> {
   const lifetime = call.lifetime();
   const commands = new Map<string, Command>();
   for (const line of await readLines(call)) {
-    const command = await parseCommand(line);
-    if (command.isAdded !== undefined) commands.delete(command.subject);
+    const command = await parseCommand(line, grant);
+    // A command keeps the place at which it first has its effect. A second seal also covers what came in between.
+    const earlier = commands.get(command.subject);
+    if (command.subject === "seal" || earlier?.isAdded !== command.isAdded) commands.delete(command.subject);
     commands.set(command.subject, command);
   }
   // A closed journal refuses even a label that it has, which would fail each repeat of a label and a close.
@@ -51,13 +53,14 @@ async function readLines(call: DavCall): Promise<string[]> {
   return lines[0] === call.journalId ? lines.slice(1) : lines;
 }
 
-/** Runs the line on an API that only takes notes, so that a bad line is found before any has had an effect. */
-async function parseCommand(line: string): Promise<Command> {
+/** Runs the line on an API that only takes notes, so that a bad or forbidden line is found before any has had an effect. */
+async function parseCommand(line: string, grant: Grant): Promise<Command> {
   const command: Command = { line, subject: line };
   const notes = {
-    sealJournal() {},
-    closeJournal() {},
+    sealJournal: () => requirePermission(grant, "journal:seal"),
+    closeJournal: () => requirePermission(grant, "journal:seal"),
     changeLabels(_journalId: string, { add, remove }: LabelChange) {
+      requirePermission(grant, "journal:create");
       command.subject = normalizeLabels(add ?? remove)
         .map(formatLabel)
         .join();

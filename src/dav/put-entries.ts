@@ -1,21 +1,20 @@
-import { requireSource } from "../access/caller.js";
-import { normalizeEntry } from "../core/entry/entry-draft.js";
 import { JournalError } from "../core/errors.js";
 import { type FramedRecord, RecordFramer } from "../core/json/framing.js";
-import { type JsonObject, parseJson } from "../core/json/json.js";
-import { maxJsonDepth } from "../core/limits.js";
 import { withRemedy } from "../core/mistakes.js";
 import { maxEntriesBodyBytes } from "../http/entries-body.js";
+import { JsonThreads } from "../store/json-threads.js";
+import { copyToMove } from "../store/moved-bytes.js";
+import { checkRecord } from "./check-record.js";
 import { cutChunks } from "./cut-chunks.js";
 import { type DavCall, uid } from "./dav-call.js";
 import { bytesReadBy, tagOfUpload } from "./entity-tags.js";
+import type { LargeRecordCalls } from "./large-records.thread.js";
 import { storeOnce } from "./store-once.js";
 import { readUpload, type Upload } from "./upload-body.js";
 
-/** A record with two of these is a stored line, perhaps an edited one. */
-const storedMembers = ["entry_id", "prev_hash", "entry_hash"];
-/** Larger than any stored line. Parsing more would hold up the server, so it is left to the service's thread. */
-const maxParsedBytes = 1024 * 1024;
+/** Parsing more would hold up the server. */
+const maxLoopBytes = 256 * 1024;
+const threads = new JsonThreads<LargeRecordCalls>("large-records");
 const remedies = { missingType: "or write a logger's lines to ingest/log", text: "write lines of text to ingest/log" };
 
 /** The upload must be the journal's first lines, unchanged, and then records as they were written. */
@@ -50,11 +49,13 @@ function removal(): JournalError {
 
 /** Finds a bad record before any is stored, and says whether there are records at all. */
 async function checkRecords(call: DavCall, upload: Upload): Promise<boolean> {
+  const lifetime = call.lifetime();
   let hasRecords = false;
   for await (const record of recordsOf(call, upload)) {
+    lifetime.throwIfAborted();
     hasRecords = true;
     try {
-      checkRecord(call, record);
+      await checkAnySize(call, record);
     } catch (error) {
       throw error instanceof JournalError ? blameLine(call, upload.storedLines + record.line, error) : error;
     }
@@ -62,14 +63,11 @@ async function checkRecords(call: DavCall, upload: Upload): Promise<boolean> {
   return hasRecords;
 }
 
-function checkRecord({ grant }: DavCall, record: FramedRecord): void {
-  const entry = record.byteLength > maxParsedBytes ? undefined : (parseJson(record.text, maxJsonDepth) as JsonObject);
-  const has = (name: string): boolean => (entry ? name in entry : record.bytes?.includes(`"${name}"`) === true);
-  if (storedMembers.filter(has).length >= 2) {
-    throw new JournalError("conflict", "this is a stored entry that was changed or moved; only appending is possible");
-  }
-  const source = entry && normalizeEntry(entry).source;
-  if (source) requireSource(grant, source);
+async function checkAnySize({ grant, journalId }: DavCall, record: FramedRecord): Promise<void> {
+  if (record.byteLength <= maxLoopBytes) return checkRecord(record.text, grant);
+  await threads.run(journalId, record.byteLength, async (thread) =>
+    thread.call("check", await copyToMove(record.bytes ?? Buffer.from(record.text)), grant),
+  );
 }
 
 async function* recordsOf(call: DavCall, upload: Upload): AsyncGenerator<FramedRecord> {

@@ -10,6 +10,10 @@ import { findPositionLine } from "./position-line.js";
 import { storeOnce } from "./store-once.js";
 import { readUpload } from "./upload-body.js";
 
+const lineEnding = Buffer.from("\r\n");
+
+type UploadedPiece = Piece & { isUnfinished?: true };
+
 /** The upload is events or log lines, after the file's position line if the client has appended to what it read. */
 export async function putIngest(call: DavCall, format: Format): Promise<void> {
   const { api, journalId, session, path } = call;
@@ -26,15 +30,28 @@ export async function putIngest(call: DavCall, format: Format): Promise<void> {
   async function remind(piece: Piece): Promise<void> {
     for await (const _stored of ingest.entriesOf([piece]));
   }
-  await storeOnce(call, {
+  await storeOnce<UploadedPiece>(call, {
     base: position && String(position.seq),
     records: piecesOf([first.subarray(position?.length), ...rest], cutterFor(mapper.definition)),
-    bytesOf: (piece) => (piece.kind === "event" ? piece.json : piece.bytes),
+    bytesOf,
+    isUnfinished: (piece) => piece.isUnfinished === true,
     entriesOf: (piece) => ingest.entriesOf([piece]),
     onRepeat: needsEarlierEvents ? remind : undefined,
   });
 }
 
-async function* piecesOf(chunks: Buffer[], cutter: Cutter): AsyncGenerator<Piece> {
-  for await (const { records } of cutChunks(chunks, cutter)) yield* records;
+/** What the cutter gives up only because the upload ends is unfinished: a line, an event or a private key. */
+async function* piecesOf(chunks: Buffer[], cutter: Cutter): AsyncGenerator<UploadedPiece> {
+  const cuts = cutChunks<UploadedPiece[]>(chunks, {
+    push: (chunk) => cutter.push(chunk).records,
+    end: () => cutter.end().records.map((piece) => ({ ...piece, isUnfinished: true })),
+  });
+  for await (const pieces of cuts) yield* pieces;
+}
+
+/** A line is the same one before and after its ending has been written. */
+function bytesOf(piece: Piece): string | Buffer {
+  if (piece.kind === "event") return piece.json;
+  const end = piece.bytes.findLastIndex((byte) => !lineEnding.includes(byte)) + 1;
+  return piece.bytes.subarray(0, end);
 }

@@ -19,6 +19,8 @@ export interface UploadedRecords<Item> {
   records: AsyncIterable<Item>;
   bytesOf(record: Item): string | Buffer;
   entriesOf(record: Item): AsyncIterable<EntryText> | Iterable<EntryText>;
+  /** Whether the upload ends inside this record, which a later one may then have in another form. */
+  isUnfinished?(record: Item): boolean;
   /** Called before anything is stored, if the upload continues no earlier one. It may throw to refuse the upload. */
   onFirstUpload?(): void;
   /** Sees each record that an earlier upload has stored. */
@@ -38,9 +40,14 @@ export async function storeOnce<Item>(call: DavCall, upload: UploadedRecords<Ite
     if (isFirstGroup && repeats === 0) upload.onFirstUpload?.();
     isFirstGroup = false;
     for (const { item } of group.slice(0, repeats)) await upload.onRepeat?.(item);
-    for await (const batch of inBatches(entriesOf(group.slice(repeats), upload))) {
-      lifetime.throwIfAborted();
-      await append(call, batch, hasKeyForEach);
+    const fresh = group.slice(repeats);
+    const finished = fresh.filter(({ item }) => !upload.isUnfinished?.(item));
+    // The last finished record ends a batch and so has its key stored, where a file that has grown can continue.
+    for (const records of [finished, fresh.slice(finished.length)]) {
+      for await (const batch of inBatches(entriesOf(records, upload))) {
+        lifetime.throwIfAborted();
+        await append(call, batch, hasKeyForEach);
+      }
     }
   }
 }

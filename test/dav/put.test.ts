@@ -169,6 +169,47 @@ describe.each(databases)("PUT on %s", (database) => {
     expect((await dav.read(`${id}/entries`)).match(/(?<=")v\d(?=")/g)).toEqual(["v1", "v2", "v3", "v1", "v4"]);
   });
 
+  test.each(["log", "claude-stream"])("ingest/%s goes on after an upload that ended in mid-line", async (format) => {
+    for (const appends of [false, true]) {
+      const { id } = await journal();
+      const path = `${id}/ingest/${format}`;
+      const start = appends ? await dav.read(path) : "";
+      const whole = "v1\nv2\r\nv345\nv6\n";
+      for (const length of [5, 6, 9, 9, 12, 15, 9])
+        expect(await dav.put(path, start + whole.slice(0, length))).toBe(204);
+      expect((await dav.read(`${id}/entries`)).match(/(?<=")v\d+/g)).toEqual(["v1", "v2", "v3", "v345", "v6"]);
+    }
+  });
+
+  test("a large record is checked as a small one is, before anything is stored", async () => {
+    const { id, path, stored, texts } = await journal("a");
+    const large = (members: string) => `{"pad":"${"word ".repeat(220_000)}",${members}}\n`;
+    const refusals = {
+      '"text":"untyped"': 422,
+      '"type":': 400,
+      '"type":"note","source":"server_observed"': 403,
+      '"type":"note","entry_id":"a","entry_hash":"b"': 409,
+    };
+    const writer = davClient(server, await server.newToken({ permissions: ["journal:append", "journal:read"] }));
+    for (const [members, status] of Object.entries(refusals)) {
+      const reply = await writer.send("PUT", path, stored + line("b").repeat(600) + large(members));
+      expect([reply.status, reply.text]).toEqual([status, expect.stringContaining("line 602:")]);
+    }
+    expect(await texts()).toEqual(["a"]);
+    expect(await writer.put(path, stored + large('"type":"note","saw":{"entry_id":"a","entry_hash":"b"}'))).toBe(204);
+    expect((await server.store.api.getHead(id)).seq).toBe(2);
+  });
+
+  test("ctl seals what comes before its last seal, and runs nothing if one command is forbidden", async () => {
+    for (const body of ["seal\nlabel a=1\nseal\n", "label a=1\nseal\nlabel a=1\n"]) {
+      const { id } = await journal();
+      const labeller = davClient(server, await server.newToken({ permissions: ["journal:create"] }));
+      expect(await labeller.put(`${id}/ctl`, body.replace("a=1", "b=2"))).toBe(403);
+      expect(await dav.put(`${id}/ctl`, body)).toBe(204);
+      expect(await server.store.api.getHead(id)).toMatchObject({ seq: 1, head_sealed: true });
+    }
+  });
+
   test("ingest maps an agent's events, of which one may give several entries", async () => {
     const { id } = await journal();
     const use = (id: string) => ({ type: "tool_use", id, name: "Bash", input: { command: "ls" } });
