@@ -22,6 +22,8 @@ create table journals (
   is_closed integer not null default 0,
   -- Set while a refused write holds up those behind it.
   is_held integer not null default 0,
+  -- The journal that takes its waiting writes in its place, once an operator has named one.
+  target text,
   unique (route, journal_id)
 ) strict;
 create index journals_waiting on journals (route) where undelivered > 0;

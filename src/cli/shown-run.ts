@@ -53,7 +53,7 @@ export function factsOf(shown: ShownRun): [string, string][] {
     Cost: [
       cost && `${formatCost(cost)} (${cost.is_estimate ? "estimated from list prices" : "the agent's own figure"})`,
     ],
-    Record: [verdictWords(shown)],
+    Record: [verdictWords(shown), shown.report.is_spooled && "spooled on the writer's machine first"],
   };
   const named = Object.entries(facts).map(([name, parts]): [string, string] => [
     name,

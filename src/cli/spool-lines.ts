@@ -14,7 +14,7 @@ export function checkSpoolOptions(options: SpoolOptions): void {
 export function describeBacklog({
   journal_id,
   server,
-  route,
+  spool,
   undelivered,
   refused,
   oldest_at,
@@ -22,7 +22,7 @@ export function describeBacklog({
 }: Backlog): string {
   const counts = `${counted(undelivered, "write")} undelivered${refused > 0 ? `, ${refused} of them refused` : ""}`;
   const because = reason === null ? "" : `: ${reason}`;
-  return column(`${journal_id}: ${counts}, since ${oldest_at}, for ${server} in the spool ${route}${because}`);
+  return column(`${journal_id}: ${counts}, since ${oldest_at} (spool ${spool}, for ${server})${because}`);
 }
 
 /** For a mount or a run that ends. */
@@ -31,6 +31,8 @@ export function sayUndelivered(backlogs: readonly Backlog[]): void {
   if (backlogs.some(({ refused }) => refused > 0)) {
     say('what was refused is kept: "journal spool show" prints it, and "journal spool send" sends it again');
   } else if (backlogs.length > 0) {
-    say('"journal spool send" delivers it, as does the next mount or run with --spool and the same token');
+    say(
+      'the next mount or run with --spool and this token delivers it, or "journal spool send"; a new token needs --from',
+    );
   }
 }

@@ -32,7 +32,7 @@ export function addSpoolVerbs(program: Command): void {
   addVerb(spool, "send [id]", "nothing", "deliver what waits, and what was refused", "journal spool send")
     .option("--server <url>", "the journal server (JOURNAL_SERVER)")
     .option("--token-file <file>", "the server's token (JOURNAL_TOKEN holds the token itself)")
-    .option("--from <spool>", "send what was spooled for another token or address; list shows the name")
+    .option("--from <spool>", "send what was spooled for another token or address; list names each spool")
     .option("--into <id>", "send the journal's writes to this journal in its place")
     .action(async (id, options) => (await load()).send(id, options));
   addVerb(spool, "drop <id>", "nothing", "discard a journal's refused writes for good", "journal spool drop deploy-42")

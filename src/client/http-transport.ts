@@ -11,6 +11,7 @@ const minSilenceMs = 1000;
 const maxSilenceMs = 25_000;
 /** Answers a range that begins past the end. That holds no bytes, and is no failure. */
 const rangeNotSatisfiable = 416;
+const contentTooLarge = 413;
 /** What a proxy answers when the server behind it is busy or away. */
 const tooManyRequests = 429;
 const retryableStatuses = [tooManyRequests, 502, 503, 504];
@@ -233,7 +234,8 @@ export class HttpTransport {
     } catch {
       // Not from journalfs: a proxy's page, for example.
     }
-    const code = retryableStatuses.includes(status) ? "unavailable" : "internal";
+    const lastingCode = status === contentTooLarge ? "payload_too_large" : "internal";
+    const code = retryableStatuses.includes(status) ? "unavailable" : lastingCode;
     return new JournalError(code, `${this.description} answered with HTTP status ${status}`);
   }
 }

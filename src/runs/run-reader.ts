@@ -51,7 +51,7 @@ export class RunReader {
   async report(waitMs: number = Number.POSITIVE_INFINITY): Promise<RunReport> {
     const progress = await this.#readOn(waitMs);
     const { journal, head, story, damage } = progress;
-    const { changes, isConfined, isTraced, git } = story.totals;
+    const { changes, isConfined, isSpooled, isTraced, git } = story.totals;
     const views = viewsIn(progress);
     const { files, idleEdits } = changes.compare();
     const compared = { files, idle_edits: idleEdits, has_agent: changes.hasAgent, doubt: changes.doubt ?? null };
@@ -66,6 +66,7 @@ export class RunReader {
       head_seq: head.seq,
       damage,
       is_confined: isConfined,
+      is_spooled: isSpooled,
       is_traced: isTraced,
       git,
       changes: changes.isWatched ? compared : null,

@@ -1,4 +1,5 @@
 import { objectAt, textAt } from "../agents/event-members.js";
+import { spooledSubject } from "../core/entry/subject.js";
 import type { Journal } from "../core/schemas/journal.js";
 import type { RunOverview, Tokens } from "../core/schemas/runs.js";
 import { type AgentEntry, agentOf } from "./content/content.js";
@@ -17,6 +18,7 @@ export class RunTotals {
   readonly counts = { calls: 0, failures: 0, refusals: 0, gaps: 0 };
   folder: string | null;
   isConfined: boolean | null = null;
+  isSpooled = false;
   isTraced = false;
   git: GitState | null = null;
   seq = 0;
@@ -38,6 +40,7 @@ export class RunTotals {
   addEntry(given: AgentEntry): void {
     const { entry } = given;
     this.seq = entry.seq;
+    this.isSpooled ||= entry.subjects.includes(spooledSubject);
     this.changes.add(entry);
     if (isObserved(entry) && entry.type.startsWith("run.")) this.#addRunEntry(entry, given);
     if (isAgentsType(entry.type)) {

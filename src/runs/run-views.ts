@@ -93,6 +93,8 @@ export interface RunReport extends Omit<Run, "overview" | "cursor"> {
   /** Set if reading stopped at an entry that does not match its hash or its links. */
   damage: string | null;
   is_confined: boolean | null;
+  /** Whether any entry waited in a spool before it entered the chain. */
+  is_spooled: boolean;
   is_traced: boolean;
   git: GitState | null;
   /** Null if the folder was not watched. */

@@ -1,3 +1,4 @@
+import { spooledSubject } from "../core/entry/subject.js";
 import { isJsonObject, type Json } from "../core/json/json.js";
 import type { Entry } from "../core/schemas/entry.js";
 
@@ -7,9 +8,11 @@ export interface Timing {
   basis: "stated" | "arrival" | "none";
 }
 
-export function timingOf({ occurred_at, observed_at, source, summary }: Entry): Timing {
+export function timingOf({ occurred_at, observed_at, source, subjects, summary }: Entry): Timing {
   const ms = Date.parse(occurred_at);
-  if (occurred_at === observed_at) return { ms, basis: source === "imported" ? "none" : "arrival" };
+  // A spool gives the time of arrival to an entry that has none, and leaves no sign of whether it did.
+  const mayBeArrival = occurred_at === observed_at || subjects.includes(spooledSubject);
+  if (mayBeArrival) return { ms, basis: source === "imported" ? "none" : "arrival" };
   // A Claude Code message with no time of its own was given that of the event before it.
   const isInherited =
     isJsonObject(summary) &&

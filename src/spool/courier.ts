@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { hasCode, type JournalError } from "../core/errors.js";
 import { deliverNext } from "./deliver.js";
 import { Lease } from "./lease.js";
 import type { JournalRow, Queue } from "./queue.js";
@@ -13,11 +14,15 @@ const pauseMs = {
   afterTrouble: 1000,
 };
 const refreshEveryMs = 10_000;
+const limitedRefreshEveryMs = 300_000;
 const journalsAtOnce = 8;
 
 /** How long `catchUp` waits: for a sign of progress, for one from a server that is away, and in all. */
 const patienceMs = { progress: 5000, away: 1000, total: 30_000 };
 const catchUpPollMs = 5;
+
+/** A write ends an idle pause, and `catchUp` a busy one too. One that the server has ordered is sat out. */
+type PauseKind = "idle" | "busy" | "ordered";
 
 export interface CourierTasks {
   /** Brings what is known of the server up to date. It also shows whether the server is back. */
@@ -35,8 +40,8 @@ export class Courier {
   readonly #running: Promise<void>;
   #isStopped = false;
   #failures = 0;
-  #refreshedAtMs = Number.NEGATIVE_INFINITY;
-  #pause: { isIdle: boolean; end(): void } | undefined;
+  #refreshDueAtMs = 0;
+  #pause: { kind: PauseKind; end(): void } | undefined;
 
   constructor(queue: Queue, link: ServerLink, tasks: CourierTasks) {
     this.#queue = queue;
@@ -47,7 +52,7 @@ export class Courier {
   }
 
   noteWrite(): void {
-    if (this.#pause?.isIdle) this.#pause.end();
+    if (this.#pause?.kind === "idle") this.#pause.end();
   }
 
   /** Waits for the delivery of what is in the spool now, for one journal or all, as long as that is getting anywhere. */
@@ -64,7 +69,7 @@ export class Courier {
       if (String(nextIds) !== progress.ids) progress = { ids: String(nextIds), atMs: nowMs };
       if (nowMs - progress.atMs > (this.#link.isAway ? patienceMs.away : patienceMs.progress)) return;
       if (nowMs - startMs > patienceMs.total) return;
-      this.#pause?.end();
+      if (this.#pause?.kind !== "ordered") this.#pause?.end();
       await sleep(catchUpPollMs);
     }
   }
@@ -86,15 +91,27 @@ export class Courier {
       } catch (error) {
         if (this.#isStopped) return;
         await this.#noteFailure(error as Error);
-        await this.#wait(pauseMs.afterTrouble);
+        const { retryAfterMs } = error as JournalError;
+        await (retryAfterMs ? this.#wait(retryAfterMs, "ordered") : this.#wait(pauseMs.afterTrouble));
       }
     }
   }
 
   async #refreshIfDue(): Promise<void> {
-    if (!this.#link.isAway && performance.now() - this.#refreshedAtMs < refreshEveryMs) return;
-    await this.#tasks.refresh();
-    this.#refreshedAtMs = performance.now();
+    if (!this.#link.isAway && performance.now() < this.#refreshDueAtMs) return;
+    try {
+      await this.#tasks.refresh();
+      this.#refreshDueAtMs = performance.now() + refreshEveryMs;
+    } catch (error) {
+      if (!hasCode(error, "rate_limited")) throw error;
+      this.#spareRate();
+    }
+  }
+
+  /** The server is there, and the few requests that it allows this token are better spent on deliveries. */
+  #spareRate(): void {
+    this.#link.isAway = false;
+    this.#refreshDueAtMs = performance.now() + limitedRefreshEveryMs;
   }
 
   async #deliverOrWait(): Promise<void> {
@@ -102,7 +119,7 @@ export class Courier {
       await this.#noteSuccess();
       this.#queue.file.shrink();
       // A write may have come meanwhile, and found no pause to end.
-      if (this.#sendable().length === 0) await this.#wait(pauseMs.idle, true);
+      if (this.#sendable().length === 0) await this.#wait(pauseMs.idle, "idle");
       return;
     }
     if (!this.#lease.take()) return this.#wait(pauseMs.leaseTaken);
@@ -141,19 +158,22 @@ export class Courier {
       .filter((journal) => !journal.is_held && this.#queue.next(journal, 1).length > 0);
   }
 
-  async #noteFailure({ message }: Error): Promise<void> {
-    this.#link.isAway = true;
+  async #noteFailure(error: Error): Promise<void> {
+    const { message } = error;
+    this.#link.noteFailure(error);
+    if (hasCode(error, "rate_limited")) this.#spareRate();
     // The note fails when the trouble is the spool's own disk.
     const isNews = await this.#link.noteTrouble(message).catch(() => false);
     if (isNews) this.#tasks.report(`delivery has stopped, and writes wait in the spool: ${message}`);
-    this.#failures++;
+    // A rate only slows delivery down, so `catchUp` goes on waiting.
+    if (!hasCode(error, "rate_limited")) this.#failures++;
   }
 
   async #noteSuccess(): Promise<void> {
     if (await this.#link.noteTrouble(null)) this.#tasks.report("the server answers again");
   }
 
-  #wait(ms: number, isIdle = false): Promise<void> {
+  #wait(ms: number, kind: PauseKind = "busy"): Promise<void> {
     if (this.#isStopped || ms <= 0) return Promise.resolve();
     return new Promise((resolve) => {
       const end = (): void => {
@@ -162,7 +182,7 @@ export class Courier {
         resolve();
       };
       const timer = setTimeout(end, ms);
-      this.#pause = { isIdle, end };
+      this.#pause = { kind, end };
     });
   }
 }

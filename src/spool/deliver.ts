@@ -1,11 +1,12 @@
 import type { JournalApi } from "../core/api.js";
 import { hasCode, type JournalError } from "../core/errors.js";
-import { newSpoolKey, spoolKeyPrefix } from "../core/ids.js";
+import { newSpoolKey } from "../core/ids.js";
 import { maxBatchEntries } from "../core/limits.js";
 import { splitLines } from "../core/lines.js";
 import type { Head } from "../core/schemas/journal.js";
 import type { JournalRow, Queue, WriteOutline } from "./queue.js";
 import { isTrouble } from "./server-link.js";
+import { lastSeenHead } from "./spooled-heads.js";
 import { Uploads } from "./uploads.js";
 
 /** Proxies commonly refuse a body of over 1 MiB, and joining small writes must not make one. */
@@ -24,31 +25,26 @@ export interface Delivery {
   refusal?: string;
 }
 
-/**
- * Sends a journal's next request. It rejects if a later try may succeed. The caller holds the lease. With `target`, the
- * request goes to that journal in place of its own.
- */
-export async function deliverNext(
-  queue: Queue,
-  api: JournalApi,
-  journal: JournalRow,
-  target?: string,
-): Promise<Delivery> {
+/** Sends a journal's next request. It rejects if a later try may succeed. The caller holds the lease. */
+export async function deliverNext(queue: Queue, api: JournalApi, journal: JournalRow): Promise<Delivery> {
   const parcel = await packParcel(queue, journal);
   if (!parcel) return { count: 0 };
   const { first, through } = parcel;
   let progress: Partial<Head> | undefined;
   try {
-    progress = await send(queue, api, journal, target ?? journal.journal_id, parcel);
+    progress = await send(queue, api, journal, journal.target ?? journal.journal_id, parcel);
   } catch (error) {
     if (isTrouble(error)) throw error;
-    if (!meansDone(error, parcel)) return keepRefused(queue, journal, first, error as JournalError);
+    if (!meansDone(error, first)) return keepRefused(queue, journal, first, error as JournalError);
   }
   return queue.file.commit(() => {
     for (const hash of attachmentsOf(first)) new Uploads(queue).remove(hash);
-    const known = queue.findJournal(journal.journal_id)?.head;
-    if (known && progress && !target) queue.rememberHead(journal.journal_id, { ...JSON.parse(known), ...progress });
-    return { count: queue.remove(journal, first.id, through) };
+    const count = queue.remove(journal, first.id, through);
+    const now = queue.findJournal(journal.journal_id) as JournalRow;
+    // What was known of a journal whose writes went elsewhere says nothing about it any more.
+    if (now.target !== null && now.undelivered === 0) queue.removeJournal(now);
+    if (now.target === null && progress) queue.rememberHead(now.journal_id, { ...lastSeenHead(now), ...progress });
+    return { count };
   });
 }
 
@@ -112,9 +108,9 @@ function attachmentsOf(write: WriteOutline): string[] {
  * Nobody else has a key of the spool's own. So if the server knows it for another request, that was an earlier try of
  * this one, under another token or other patterns.
  */
-function meansDone(error: unknown, { first, key }: Parcel): boolean {
+function meansDone(error: unknown, first: WriteOutline): boolean {
   if (!hasCode(error, "conflict")) return false;
-  return first.kind === "mkdir" || (first.kind === "append" && key.startsWith(spoolKeyPrefix));
+  return first.kind === "mkdir" || (first.kind === "append" && !first.has_own_key);
 }
 
 async function keepRefused(
@@ -123,9 +119,12 @@ async function keepRefused(
   first: WriteOutline,
   error: JournalError,
 ): Promise<Delivery> {
+  const isUsedKey = first.kind === "append" && error.code === "conflict";
   // Later entries must not overtake earlier ones. But a label is no entry, and a used key has had its entries stored.
-  const standsAlone = first.kind === "labels" || (first.kind === "append" && error.code === "conflict");
-  const refusal = error.message;
+  const standsAlone = first.kind === "labels" || isUsedKey;
+  const refusal = isUsedKey
+    ? `the server has entries under the key ${first.key} already: if they are these, sent without the spool, drop these`
+    : error.message;
   await queue.file.commit(() => {
     queue.refuse(journal, first.id, refusal, !standsAlone);
     if (hasCode(error, "journal_closed", "gone")) queue.markClosed(journal);

@@ -17,6 +17,7 @@ export interface NewWrite {
 export interface WriteRow extends Required<NewWrite> {
   id: number;
   through: number | null;
+  has_own_key: number;
   refusal: string | null;
 }
 
@@ -31,10 +32,11 @@ export interface JournalRow {
   undelivered: number;
   is_closed: number;
   is_held: number;
+  target: string | null;
 }
 
 const outlineColumns = `w.id, kind, count, source, coalesce(r.key, w.key) as key, through, attachments, refusal,
-  length(body) as bytes`;
+  w.key is not null as has_own_key, length(body) as bytes`;
 const writesOfJournal = "writes w left join requests r using (id) where journal_key = ?";
 
 /** The journals and waiting writes of one route. Methods that change anything are for use within a commit. */
@@ -65,6 +67,10 @@ export class Queue {
 
   markClosed({ journal_key: journalKey }: JournalRow): void {
     this.file.run("update journals set is_closed = 1 where journal_key = ?", journalKey);
+  }
+
+  redirect({ journal_key: journalKey }: JournalRow, target: string): void {
+    this.file.run("update journals set target = ? where journal_key = ?", target, journalKey);
   }
 
   /** Takes with it whatever is still waiting. */

@@ -33,16 +33,41 @@ export class ServerLink {
     return this.#file.commit(() => this.#file.run(insert, this.route, this.client.description));
   }
 
-  /** Gives undefined if the server is away, or turns out to be. A refusal is thrown. */
+  /** Gives undefined if the server is away, or cannot answer now. A refusal is thrown. */
   async ask<Answer>(question: (client: JournalClient) => Promise<Answer>): Promise<Answer | undefined> {
     if (this.isAway) return undefined;
     try {
       return await impatiently(question(this.client));
     } catch (error) {
       if (!isTrouble(error)) throw error;
-      this.isAway = true;
+      this.noteFailure(error);
       return undefined;
     }
+  }
+
+  /** Waits for a read only while the server shows signs of life, since a pending one can hold up writers of its folder. */
+  async whileAnswering<Answer>(read: () => Promise<Answer>): Promise<Answer> {
+    this.requirePresence();
+    const reading = read();
+    const outcome = reading.then(
+      () => "settled",
+      () => "settled",
+    );
+    while ((await impatiently(outcome).catch(() => "slow")) === "slow") {
+      await Promise.race([outcome, this.ask((client) => client.describeWriter())]);
+      this.requirePresence();
+    }
+    return reading;
+  }
+
+  requirePresence(): void {
+    if (this.isAway)
+      throw new JournalError("unavailable", `${this.client.description} is away, and only writes are spooled`);
+  }
+
+  /** A limit, or a fault with one request, does not make the server count as away. */
+  noteFailure(error: unknown): void {
+    this.isAway ||= hasCode(error, "unavailable", "unauthenticated");
   }
 
   /** What the server last said about this token. */

@@ -1,5 +1,6 @@
 // What an operator does to a spool, beside any mounts and runs that use it.
 import { existsSync } from "node:fs";
+import type { JournalApi } from "../core/api.js";
 import { JournalError, quote } from "../core/errors.js";
 import { retrying } from "../core/retry.js";
 import { deliverNext } from "./deliver.js";
@@ -11,7 +12,7 @@ import { backlogsIn } from "./spool-report.js";
 
 const waitingForLease = { deadlineMs: 60_000, firstDelayMs: 2, maxDelayMs: 10 };
 /** A busy server is worth a few more tries. One that is away is reported soon. */
-const waitingForServer = { deadlineMs: 3000, firstDelayMs: 50, maxDelayMs: 1000 };
+const waitingForServer = { deadlineMs: 5000, firstDelayMs: 50, maxDelayMs: 1000 };
 
 export interface SendChoice {
   journalId?: string | undefined;
@@ -31,33 +32,40 @@ export async function sendBacklogs(
   const { client, route } = new ServerLink(file, address);
   try {
     const queue = new Queue(file, choice.from ?? route);
-    if (choice.from !== undefined && !backlogsIn(file).some((backlog) => backlog.route === choice.from)) {
+    if (choice.from !== undefined && !backlogsIn(file).some((backlog) => backlog.spool === choice.from)) {
       throw new Error(`nothing waits in a spool named ${quote(choice.from)}; "journal spool list" shows the names`);
     }
-    const lastId = queue.lastId();
-    const sendAll = async (journal: JournalRow): Promise<number> => {
-      // A journal that takes its writes may have got some already, from a try whose answer was lost.
-      if (choice.into !== undefined && !journal.is_held) {
-        throw new Error(`--into is for writes that were refused, and those to ${journal.journal_id} were not`);
-      }
-      await file.commit(() => queue.retryRefused(journal));
-      let sent = 0;
-      while (queue.next(journal, 1).some(({ id }) => id <= lastId) && !queue.findJournal(journal.journal_id)?.is_held) {
-        const delivery = await retrying(waitingForServer, () => deliverNext(queue, client, journal, choice.into));
-        sent += delivery.count;
-      }
-      return sent;
-    };
     return await withLease(queue, async () => {
       await retrying(waitingForServer, () => client.describeWriter());
       const chosen = queue.waitingJournals().filter(({ journal_id: id }) => (choice.journalId ?? id) === id);
       let sent = 0;
-      for (const journal of chosen) sent += await sendAll(journal);
+      for (const journal of chosen) sent += await sendAll(queue, client, journal, choice.into);
       return { sent, route: queue.route };
     });
   } finally {
     client.close();
     file.close();
+  }
+}
+
+/** Sends what waits for one journal now, up to any refusal that holds up the rest. */
+async function sendAll(queue: Queue, api: JournalApi, given: JournalRow, into: string | undefined): Promise<number> {
+  const journalId = given.journal_id;
+  // A journal that takes its writes may have got some already, from a try whose answer was lost.
+  if (into !== undefined && !given.is_held && given.target !== into) {
+    throw new Error(`--into is for writes that were refused, and those to ${journalId} were not`);
+  }
+  await queue.file.commit(() => {
+    if (into !== undefined) queue.redirect(given, into);
+    queue.retryRefused(given);
+  });
+  const lastId = queue.lastId();
+  let sent = 0;
+  for (;;) {
+    const journal = queue.findJournal(journalId);
+    if (!journal || journal.is_held || !queue.next(journal, 1).some(({ id }) => id <= lastId)) return sent;
+    const { count } = await retrying(waitingForServer, () => deliverNext(queue, api, journal));
+    sent += count;
   }
 }
 
@@ -84,6 +92,13 @@ export async function dropWrites(path: string, journalId: string, isAll: boolean
     let dropped = 0;
     for (const { queue, journal } of queuesOf(file, journalId)) {
       const drop = (): number => {
+        if (!isAll && queue.refused(journal).some(({ kind }) => kind === "create")) {
+          const remedy = 'send them with "journal spool send --into", or drop them too with --all';
+          throw new JournalError(
+            "conflict",
+            `without its create, the writes to ${journalId} could join another's journal: ${remedy}`,
+          );
+        }
         const refused = queue.refused(journal).map(({ id, through }) => ({ id, through: through ?? id }));
         const ranges = isAll ? [{ id: 0, through: queue.lastId() }] : refused;
         const count = ranges.reduce((total, { id, through }) => total + queue.remove(journal, id, through), 0);
@@ -110,8 +125,8 @@ function openWith(path: string, journalId: string): SpoolFile {
 /** A journal has a queue for each token that wrote to it. */
 function queuesOf(file: SpoolFile, journalId: string): { queue: Queue; journal: JournalRow }[] {
   const backlogs = backlogsIn(file).filter((backlog) => backlog.journal_id === journalId);
-  return backlogs.flatMap(({ route }) => {
-    const queue = new Queue(file, route);
+  return backlogs.flatMap(({ spool }) => {
+    const queue = new Queue(file, spool);
     const journal = queue.findJournal(journalId);
     return journal ? [{ queue, journal }] : [];
   });

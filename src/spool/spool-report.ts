@@ -8,7 +8,8 @@ import { countRefused } from "./spooled-heads.js";
 export interface Backlog {
   journal_id: string;
   server: string;
-  route: string;
+  /** Names the server together with the token. */
+  spool: string;
   undelivered: number;
   /** How many of them will not go out by themselves. */
   refused: number;
@@ -26,7 +27,7 @@ export function backlogsIn(file: SpoolFile): Backlog[] {
     return queue.waitingJournals().map((journal) => ({
       journal_id: journal.journal_id,
       server,
-      route: name,
+      spool: name,
       undelivered: journal.undelivered,
       refused: countRefused(queue, journal),
       oldest_at: formatTime(queue.oldestTime(journal)),

@@ -11,6 +11,7 @@ import { Courier } from "./courier.js";
 import { Queue } from "./queue.js";
 import { ServerChecks } from "./server-checks.js";
 import { impatiently, isTrouble, type ServerAddress, ServerLink } from "./server-link.js";
+import { serverReads } from "./server-reads.js";
 import { SpoolFile } from "./spool-file.js";
 import { type Backlog, backlogsIn } from "./spool-report.js";
 import { defaultSpoolLimitBytes, SpoolRoom } from "./spool-room.js";
@@ -84,7 +85,7 @@ export class Spool {
     const onWrite = (): void => this.#courier?.noteWrite();
     const writes = new SpooledWrites({ queue: this.#queue, link: this.#link, heads, checks, onWrite }, isPresumed);
     const api: JournalApi = {
-      ...guard(this.#link.client, adminGrant),
+      ...serverReads(this.#link),
       ...metered(metered(writes, this.#meters.disk), this.#meters.limit),
       getHead: (id, options) => heads.get(id, isPresumed, options),
       closeJournal: (id) => writes.closeJournal(id),
@@ -106,7 +107,7 @@ export class Spool {
   }
 
   backlogs(journalId?: string): Backlog[] {
-    const own = backlogsIn(this.#queue.file).filter(({ route }) => route === this.#link.route);
+    const own = backlogsIn(this.#queue.file).filter(({ spool }) => spool === this.#link.route);
     return own.filter((backlog) => (journalId ?? backlog.journal_id) === backlog.journal_id);
   }
 
@@ -124,7 +125,7 @@ export class Spool {
     } catch (error) {
       if (hasCode(error, "not_found")) throw new Error(`${this.#link.client.description} is too old for --spool`);
       if (!isTrouble(error) || hasCode(error, "unauthenticated")) throw error;
-      this.#link.isAway = true;
+      this.#link.noteFailure(error);
     }
     await this.#checks.follow(this.#link.redaction());
     const { report } = this.#settings;

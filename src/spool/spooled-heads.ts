@@ -25,7 +25,7 @@ export class SpooledHeads {
     const head = known && mayBeOld ? undefined : await this.#fetch(journalId, known);
     if (head) return { ...head, spool: { ...counts, stale: false } };
     if (known || isPresumed(journalId)) return { ...lastSeenHead(known), spool: { ...counts, stale: true } };
-    throw new JournalError("not_found", `the server is away, and the spool knows of no journal ${journalId}`);
+    throw new JournalError("not_found", `the server cannot be asked, and the spool knows of no journal ${journalId}`);
   }
 
   /** Undefined if the server is away, or lacks a journal for which writes are waiting. */
@@ -66,7 +66,7 @@ export function countRefused(queue: Queue, journal: JournalRow): number {
 }
 
 /** A head that was never seen has an empty hash. */
-function lastSeenHead(journal: JournalRow | undefined): Head {
+export function lastSeenHead(journal: JournalRow | undefined): Head {
   if (journal?.head) return JSON.parse(journal.head);
   const time = formatTime(journal?.seen_at ?? Date.now());
   const unsealed = { head_sealed: false, latest_seal_seq: null, closed: false };

@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import type { Bytes } from "../core/api.js";
 import { normalizeArtifactHash } from "../core/entry/artifact.js";
 import { invalid } from "../core/entry/fields.js";
+import { JournalError } from "../core/errors.js";
 import { newId } from "../core/ids.js";
 import { rechunk } from "../core/rechunk.js";
 import type { StoredArtifact } from "../core/schemas/entry.js";
@@ -73,12 +74,18 @@ export class Uploads {
     this.#queue.file.run("delete from uploads where route = ? and written_at < ?", this.#queue.route, timeMs);
   }
 
+  /** Another journal's entry may have delivered the same bytes meanwhile. The next try then has no need of them. */
+  #requireStillThere(uploadId: string): void {
+    if (this.#queue.file.first("select 1 from uploads where upload_id = ?", uploadId)) return;
+    throw new JournalError("internal", "an attachment was delivered with another journal while it was being sent");
+  }
+
   async *#chunksOf(uploadId: string): AsyncGenerator<Buffer> {
     const chunkAt = "select bytes from upload_chunks where upload_id = ? and position = ?";
     let position = 0;
     for (;;) {
       const chunk = this.#queue.file.first<{ bytes: Buffer }>(chunkAt, uploadId, position);
-      if (!chunk?.bytes.length) return;
+      if (!chunk?.bytes.length) return this.#requireStillThere(uploadId);
       yield chunk.bytes;
       position += chunk.bytes.length;
     }

@@ -140,6 +140,42 @@ test("a server that never answers holds up no write", async () => {
   expect(JSON.parse(await rig.here("cat $J/j/head"))).toMatchObject({ undelivered: 60, stale: true });
 });
 
+test("a listing that meets a frozen server fails, and so holds up no write or unmount", async () => {
+  const rig = await spoolRig();
+  await rig.mount();
+  await rig.here("mkdir $J/j");
+  rig.proxy.isSilent = true;
+  const printed = await rig.here(`ls $J > /dev/null 2> ls.err & sleep 0.2
+    mkdir $J/new; echo '{"type":"a"}' | tee -a $J/j/entries $J/new/entries > /dev/null
+    wait; cat $J/j/entries 2>> ls.err; grep -c 'Input/output error' ls.err; journal unmount $J`);
+  expect(printed).toBe("2\n");
+});
+
+test("a token that may make one request a second gets its backlog delivered", async () => {
+  const rig = await spoolRig();
+  const token = (await rig.there("journal token create --permission create,append,find --rate 1/s")).trim();
+  rig.goAway();
+  await rig.mount([], { JOURNAL_TOKEN: token });
+  await rig.here(`mkdir $J/j; echo '{"type":"a"}' >> $J/j/entries`);
+  rig.comeBack();
+  await rig.here('until test -z "$(journal spool list)"; do sleep 0.2; done');
+  expect(await rig.there("journal cat j | jq -r .type")).toBe("a\n");
+});
+
+test("journals that attach the same file each get it, and an offline head has the last delivery", async () => {
+  const rig = await spoolRig();
+  rig.goAway();
+  await rig.mount();
+  await rig.here(`head -c 9M /dev/urandom > shared; head -c 5M /dev/urandom > own; export JOURNAL_MOUNT=$J; mkdir $J/a $J/b
+    echo '{"type":"t"}' | journal append a --artifact shared; echo '{"type":"t"}' | journal append b --artifact own --artifact shared`);
+  rig.comeBack();
+  await rig.here(
+    'until test -z "$(journal spool list)"; do sleep 0.2; done; journal cat b --seq 1 --artifact shared | cmp - shared',
+  );
+  rig.goAway();
+  expect(JSON.parse(await rig.here("cat $J/a/head"))).toMatchObject({ seq: 1, stale: true });
+});
+
 test("a backlog of single writes goes out in full requests, and a lost reply doubles nothing", async () => {
   const rig = await spoolRig();
   await rig.mount();
@@ -218,7 +254,7 @@ test("status and unmount say what is undelivered, also from another home, and th
   await rig.here("mkdir $J/j");
   rig.goAway();
   await rig.here(`echo '{"type":"a"}{"type":"b"}' >> $J/j/entries`);
-  const waiting = /j: 2 writes undelivered, since 2.*Z, for http:/;
+  const waiting = /j: 2 writes undelivered, since 2.*Z \(spool \w+, for http:/;
   expect((await rig.machine.sh("journal status --retry-for 1ms")).stdout).toMatch(waiting);
   const elsewhere = scratch({ env: { JOURNAL_MOUNT: rig.machine.dir } });
   expect((await elsewhere.sh("journal status --retry-for 1ms")).stdout).toMatch(waiting);

@@ -82,7 +82,7 @@ test("another token delivers only when asked, and then stores nothing twice that
   const token = (await rig.there("journal admin gc > /dev/null; journal token create --permission append")).trim();
   const unasked = await rig.machine.sh(`JOURNAL_TOKEN=${token} journal spool send`);
   expect(unasked).toMatchObject({ code: 1, stderr: expect.stringMatching(/delivered 0 writes.*--from/s) });
-  await rig.here(`JOURNAL_TOKEN=${token} journal spool send --from $(journal spool list --json | jq -r .route)`);
+  await rig.here(`JOURNAL_TOKEN=${token} journal spool send --from $(journal spool list --json | jq -r .spool)`);
   expect(await rig.there("journal cat j | jq -r .type")).toBe("a\nb\n");
 });
 
@@ -95,4 +95,13 @@ test("what the token may not do fails at once, also with the server away", async
     `echo '{"type":"a"}' >> $J/j/entries; echo close > $J/j/ctl; jq .undelivered $J/j/head`,
   );
   expect([stdout, stderr]).toEqual(["1\n", expect.stringContaining("Permission denied")]);
+});
+
+test("an append under a key that the server knows is kept, whatever the key looks like, and holds up nothing", async () => {
+  const rig = await spoolRig();
+  await rig.mount();
+  await rig.here(`journal new --id j; echo '{"type":"a"}' | journal append j --idempotency-key spool:x
+    echo '{"type":"b"}' | JOURNAL_MOUNT=$J journal append j --idempotency-key spool:x; echo '{"type":"c"}' >> $J/j/entries`);
+  await rig.untilHead("j", ".undelivered == 1 and .refused == 1");
+  expect(await rig.here("journal cat j | jq -r .type; journal spool show j | jq -r .type")).toBe("a\nc\nb\n");
 });

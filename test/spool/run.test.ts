@@ -25,7 +25,7 @@ test("a run starts and ends with the server away, and the next run delivers it w
 
 test("a run whose id turns out to be taken is kept apart from that journal", async () => {
   const rig = await spoolRig();
-  await rig.there("journal new --id taken --title other");
+  await rig.there("journal new --id taken");
   expect((await rig.machine.sh("journal run --spool --id taken -- true")).stderr).toContain("exists already");
   rig.goAway();
   await rig.here(`journal run --spool --id taken -- ${work}`);
@@ -34,7 +34,12 @@ test("a run whose id turns out to be taken is kept apart from that journal", asy
     code: 1,
     stderr: expect.stringContaining("exists already"),
   });
-  await rig.here("journal spool send taken --into free");
+  expect((await rig.machine.sh("journal spool drop taken")).stderr).toContain("could join another's journal");
+  // The other journal is remembered, so that a send which is cut off cannot be finished into the first.
+  rig.proxy.cutsRequest = (request) => request.includes("idempotency-key");
+  expect((await rig.machine.sh("journal spool send taken --into free")).code).toBe(1);
+  rig.comeBack();
+  await rig.here("journal spool send");
   expect(await rig.there("journal cat taken; journal cat free | jq -r .type")).toBe(story);
 });
 
@@ -63,4 +68,26 @@ test("a run that fills the spool ends with its gap on the record, and its comman
   await rig.here("journal spool send");
   const ending = await rig.there(`journal cat full | tail -n 3 | jq -r '"\\(.type) \\(.status)"'`);
   expect(ending).toMatch(/^record.gap .*\nrun.completed incomplete\njournal.control.close/);
+});
+
+test("a spooled run says so, and its calls take as long as they did", async () => {
+  const rig = await spoolRig();
+  rig.goAway();
+  const call = {
+    type: "assistant",
+    session_id: "s",
+    message: { content: [{ type: "tool_use", id: "t", name: "Bash", input: { command: "make" } }] },
+  };
+  const result = {
+    type: "user",
+    session_id: "s",
+    message: { content: [{ type: "tool_result", tool_use_id: "t", content: "done", is_error: false }] },
+  };
+  await rig.here(`echo '${JSON.stringify(call)}' > call; echo '${JSON.stringify(result)}' > result
+    journal run --spool --id j --ingest claude-stream -- sh -c 'cat call
+      until grep -q "undelivered.:3" $JOURNAL_MOUNT/j/head; do sleep 0.02; done; sleep 0.3; cat result'`);
+  rig.comeBack();
+  const shown = await rig.here("journal spool send; journal show j");
+  expect(shown).toMatch(/make .*ok +[\d.]+m?s/);
+  expect(shown).toContain("spooled");
 });

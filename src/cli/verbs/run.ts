@@ -157,7 +157,9 @@ async function closeInterruptedRuns(api: JournalApi, storeName: string): Promise
 async function createRunJournal(api: JournalApi, command: string[], options: RunOptions): Promise<string> {
   const request = createRequestOf(options);
   const agent = agentToWatch(command);
-  const meta = agent && { agent, cwd: process.cwd() };
+  // Without a value of its own, a create that is delivered later could pass for a repeat of another run's.
+  const spoolLabel = options.spool && { spooled: newId("req") };
+  const meta = { ...(agent && { agent, cwd: process.cwd() }), ...spoolLabel };
   const { journal_id: journalId, idempotent } = await api.createJournal({ ...request, meta });
   if (idempotent && options.id !== undefined)
     throw new Error(`journal ${journalId} exists already, and a run needs a new one`);

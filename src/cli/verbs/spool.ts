@@ -36,7 +36,7 @@ export async function send(
   say(`delivered ${counted(sent, "write")}`);
   const left = readBacklogs(spoolFile()).filter((backlog) => (journalId ?? backlog.journal_id) === backlog.journal_id);
   for (const backlog of left) say(describeBacklog(backlog));
-  if (left.some((backlog) => backlog.route !== route))
+  if (left.some((backlog) => backlog.spool !== route))
     say("to send what was spooled for another token or server, give --from");
   if (left.length > 0) process.exitCode = 1;
 }

@@ -9,7 +9,10 @@ import {
   requireMountSupport,
   resolveMountDir,
 } from "../../mount/mount-point.js";
+import { SpoolFile } from "../../spool/spool-file.js";
+import { backlogsIn } from "../../spool/spool-report.js";
 import { spoolOfMount } from "../mount-spool.js";
+import { sayUndelivered } from "../spool-lines.js";
 
 const exitDeadlineMs = 60_000;
 const pollIntervalMs = 10;
@@ -25,7 +28,9 @@ export async function run(givenDir: string | undefined): Promise<void> {
     throw new Error(`no journal is mounted on ${dir}`);
   }
 
-  const spool = spoolOfMount(dir);
+  // It is opened while the daemon has it open, since on a full disk it could not be afterwards.
+  const spoolPath = spoolOfMount(dir);
+  const spool = spoolPath && new SpoolFile(spoolPath);
   const isRunning = (): boolean => isStillRunning(owner.pid, owner.startTicks);
   if (isRunning() && errorCodeOf(() => process.kill(owner.pid, "SIGTERM")) === "EPERM") {
     throw new Error(`${dir} was mounted by another user: unmount it as that user or as root`);
@@ -39,11 +44,8 @@ export async function run(givenDir: string | undefined): Promise<void> {
   }
 
   if (spool) {
-    const [{ readBacklogs }, { sayUndelivered }] = await Promise.all([
-      import("../../spool/spool-report.js"),
-      import("../spool-lines.js"),
-    ]);
-    sayUndelivered(readBacklogs(spool));
+    sayUndelivered(backlogsIn(spool));
+    spool.close();
   }
   if (mountOwner(dir)?.pid !== owner.pid) return;
   if (mountState(dir) === "live")

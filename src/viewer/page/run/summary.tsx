@@ -87,6 +87,7 @@ function factsOf(report: RunReport, { headHash }: Verification): [string, string
         : isConfined
           ? "The store was out of its reach"
           : "None: the store was within its reach",
+    Delivery: report.is_spooled ? "Spooled on the writer's machine first" : null,
     Models: overview.models.join(", "),
     Tokens: tokenCounts.map(([kind, count]) => `${formatCount(count)} ${kind}`).join(", "),
     Cost: cost && `${formatCost(cost)}, ${cost.is_estimate ? "estimated from list prices" : "the agent's own figure"}`,
