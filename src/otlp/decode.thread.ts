@@ -1,27 +1,23 @@
-// Reads OTLP requests. On the event loop, a large one would hold up every writer.
+// Reads large OTLP requests. On the event loop, one would hold up every writer.
+import { serialize } from "node:v8";
 import { asBuffer } from "../core/bytes.js";
-import { discard } from "../store/moved-bytes.js";
+import { movedBytes } from "../store/moved-bytes.js";
 import { answerCalls } from "../store/threads.js";
-import { mapBatch } from "./map-batch.js";
-import type { MappedRecord } from "./mapped-record.js";
-import { type Encoding, requestOf, type Signal } from "./messages.js";
-import { readJson } from "./read-json.js";
-import { readProtobuf } from "./read-protobuf.js";
-import { recordsIn } from "./records.js";
+import { decode } from "./decode.js";
+import type { Encoding, Signal } from "./messages.js";
 
-/** Two bytes of protobuf can make an object, so the limit on a body's size does not bound its memory. */
-const maxProtobufValues = 2_000_000;
+const recordsPerPiece = 1000;
 
 export interface DecodeCalls {
-  decode(signal: Signal, encoding: Encoding, body: Uint8Array): MappedRecord[];
+  /** Lists of `MappedRecord`s, serialized, so that the event loop can take them in one at a time. */
+  decode(signal: Signal, encoding: Encoding, body: Uint8Array): Promise<Uint8Array[]>;
 }
 
 answerCalls<DecodeCalls>({
-  decode(signal, encoding, body) {
-    const bytes = asBuffer(body);
-    const type = requestOf(signal);
-    const request = encoding === "json" ? readJson(bytes, type) : readProtobuf(bytes, type, maxProtobufValues);
-    discard(body);
-    return mapBatch(recordsIn(request));
+  async decode(signal, encoding, body) {
+    const records = await decode(signal, encoding, asBuffer(body));
+    const pieces: Uint8Array[] = [];
+    while (records.length > 0) pieces.push(new Uint8Array(serialize(records.splice(0, recordsPerPiece))));
+    return pieces.map(movedBytes);
   },
 });

@@ -14,6 +14,7 @@ import { toolSubjects } from "../agents/tool-subjects.js";
 import { canonicalJson } from "../core/json/canonical-json.js";
 import type { JsonObject } from "../core/json/json.js";
 import { maxSubjectsPerEntry, tooLarge } from "../core/limits.js";
+import { Pacer } from "../core/pacer.js";
 import { formatTime } from "../core/time.js";
 import { charsOf, type Envelope, type MappedRecord, maxBatchChars } from "./mapped-record.js";
 import { unpacked } from "./records.js";
@@ -21,16 +22,27 @@ import { unpacked } from "./records.js";
 const maxAncestors = 32;
 const maxNameChars = 200;
 
-/** In the order of time. */
-export function mapBatch(summaries: readonly JsonObject[]): MappedRecord[] {
-  const family = new Family(summaries.map((summary) => new OtelRecord(summary)));
+/** In the order of time. It lets others have the event loop in between. */
+export async function mapBatch(summaries: readonly JsonObject[]): Promise<MappedRecord[]> {
+  const pacer = new Pacer();
+  const family = new Family();
+  const records: OtelRecord[] = [];
+  for (const summary of summaries) {
+    const record = new OtelRecord(summary);
+    records.push(record);
+    family.add(record);
+    if (pacer.isDue) await pacer.pause();
+  }
+  const mapped: MappedRecord[] = [];
   let chars = 0;
-  const mapped = summaries.map((summary) => {
-    const record = mapRecord(new OtelRecord(unpacked(summary)), family);
+  for (const given of records) {
+    const summary = unpacked(given.summary);
+    const record = mapRecord(summary === given.summary ? given : new OtelRecord(summary), family);
     chars += charsOf(record);
     if (chars > maxBatchChars) throw tooLarge("the request, as entries,", maxBatchChars, "characters");
-    return record;
-  });
+    mapped.push(record);
+    if (pacer.isDue) await pacer.pause();
+  }
   if (summaries[0]?.otel === "log") tellTwinsApart(mapped);
   return mapped.sort((a, b) => a.timeMs - b.timeMs);
 }
@@ -38,14 +50,13 @@ export function mapBatch(summaries: readonly JsonObject[]): MappedRecord[] {
 /** How the records of one batch are related. */
 class Family {
   readonly #spans = new Map<string, OtelRecord>();
+  readonly #conversations = new Map<OtelRecord, string | undefined>();
   readonly #spawned = new Set<string | undefined>();
 
-  constructor(records: readonly OtelRecord[]) {
-    for (const record of records) {
-      if (record.isSpan && record.spanId) this.#spans.set(`${record.traceId} ${record.spanId}`, record);
-      this.#spawned.add(spawnedConversationOf(record));
-    }
-    this.#spawned.delete(undefined);
+  add(record: OtelRecord): void {
+    if (record.isSpan && record.spanId) this.#spans.set(`${record.traceId} ${record.spanId}`, record);
+    const spawned = spawnedConversationOf(record);
+    if (spawned !== undefined) this.#spawned.add(spawned);
   }
 
   /** The nearest first. */
@@ -57,6 +68,12 @@ class Family {
       parent = this.#parentOf(parent);
     }
     return ancestors;
+  }
+
+  /** A parent may have thousands of events to look through, and as many children that ask. */
+  conversationOf(parent: OtelRecord): string | undefined {
+    if (!this.#conversations.has(parent)) this.#conversations.set(parent, conversationOf(parent));
+    return this.#conversations.get(parent);
   }
 
   /** Whether an agent, and no person, began this conversation. */
@@ -72,8 +89,8 @@ class Family {
 function mapRecord(record: OtelRecord, family: Family): MappedRecord {
   const { tellings, voice = "model" } = meaningOf(record);
   const ancestors = family.ancestorsOf(record);
-  const conversation = [record, ...ancestors].find((each) => conversationOf(each) !== undefined);
-  const conversationId = conversation && conversationOf(conversation);
+  let conversationId = conversationOf(record);
+  for (const ancestor of ancestors) conversationId ??= family.conversationOf(ancestor);
   // A model that is asked from within a tool call is a subagent, and what it is asked is no person's prompt.
   const caller = record.agent ? undefined : ancestors.find(isToolSpan);
   const isBriefed = caller !== undefined || family.isSpawned(conversationId);

@@ -23,6 +23,8 @@ export interface Message {
 
 /** As in protobuf's own libraries. */
 const maxMessageDepth = 100;
+/** Senders stop at 128 by default. An object with millions of members takes seconds to build. */
+const maxAttributes = 100_000;
 
 const origin = (scopes: string): string => `1 resource Resource, 2 ${scopes}, 3 schema_url string`;
 const scoped = (records: string): string => `1 scope Scope, 2 ${records}, 3 schema_url string`;
@@ -105,6 +107,7 @@ export function finished({ name }: Message, fields: JsonObject): Json {
 
 /** Some senders repeat a key. Its further values are kept as `key#2` and so on. */
 function objectOf(pairs: Json): JsonObject {
+  if ((pairs as Json[]).length > maxAttributes) throw tooLarge("a list of attributes", maxAttributes, "keys");
   const object: JsonObject = {};
   let repeats = 1;
   for (const { key = "", value = null } of pairs as { key?: string; value?: Json }[]) {

@@ -4,10 +4,8 @@ import { hasCode, JournalError } from "../core/errors.js";
 import { newId } from "../core/ids.js";
 import { tooLarge } from "../core/limits.js";
 import { Pacer } from "../core/pacer.js";
-import { JsonThreads } from "../store/json-threads.js";
-import { movedBytes } from "../store/moved-bytes.js";
 import { appendsOf } from "./appends.js";
-import type { DecodeCalls } from "./decode.thread.js";
+import { decodeRequest } from "./decoder.js";
 import { linkTrace, openJournal, type Sender, type Topic, topicOf } from "./journals.js";
 import { charsOf, type MappedRecord, maxBatchChars } from "./mapped-record.js";
 import type { Encoding, Signal } from "./messages.js";
@@ -19,7 +17,6 @@ const maxJournals = 10_000;
 /** Appends to this many journals wait together, and so share a commit. */
 const journalsAtOnce = 32;
 
-const threads = new JsonThreads<DecodeCalls>("decode");
 /** Records take more memory than the body that they came in. */
 const heldRecords = new Budget({
   total: 1.5 * maxBatchChars,
@@ -43,9 +40,7 @@ export async function receive(
   encoding: Encoding,
   body: Buffer,
 ): Promise<Rejection | undefined> {
-  const records = await threads.run(sender.id, body.length, (thread) =>
-    thread.call("decode", signal, encoding, movedBytes(body)),
-  );
+  const records = await decodeRequest(sender.id, signal, encoding, body);
   const chars = records.reduce((total, record) => total + charsOf(record), 0);
   heldRecords.hold(records, sender.id, chars);
   try {

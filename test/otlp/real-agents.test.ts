@@ -3,20 +3,13 @@ import { call, callsIn, ofType, TestRig } from "../agents/real/rig.js";
 
 /** Any port will do, since each test has a network of its own. */
 const url = "http://127.0.0.1:4318";
-const codexExporter = (signal) =>
-  `{otlp-http={endpoint="${url}/v1/${signal}",protocol="binary",headers={authorization="Bearer '$token'"}}}`;
+/** Both can be told to wait for their exporters as they exit, however busy the machine is. */
 const agents = {
   claude: {
     start: `CLAUDE_CODE_ENABLE_TELEMETRY=1 CLAUDE_CODE_ENHANCED_TELEMETRY_BETA=1 OTEL_LOGS_EXPORTER=otlp OTEL_TRACES_EXPORTER=otlp \
       OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf OTEL_EXPORTER_OTLP_ENDPOINT=${url} OTEL_LOG_USER_PROMPTS=1 OTEL_LOG_TOOL_DETAILS=1 \
       CLAUDE_CODE_OTEL_SHUTDOWN_TIMEOUT_MS=60000 claude -p MAIN --allowedTools Bash`,
     shell: (command) => call("Bash", { command }),
-    passed: "ok",
-  },
-  codex: {
-    start: `codex exec -s workspace-write -c otel.log_user_prompt=true -c otel.metrics_exporter=none \
-      -c 'otel.exporter=${codexExporter("logs")}' -c 'otel.trace_exporter=${codexExporter("traces")}' MAIN`,
-    shell: (cmd) => call("exec_command", { cmd }),
     passed: "ok",
   },
   gemini: {
@@ -39,7 +32,8 @@ test.each(Object.entries(agents))(
     journal serve --listen ${new URL(url).host} & server=$!
     trap 'kill $server; wait $server' EXIT
     until curl -sf ${url}/healthz; do sleep 0.1; done
-    export OTEL_EXPORTER_OTLP_HEADERS="Authorization=Bearer $token"
+    curl -sf -H "Authorization: Bearer $token" --json {} ${url}/v1/logs
+    export OTEL_EXPORTER_OTLP_TIMEOUT=60000 OTEL_EXPORTER_OTLP_HEADERS="Authorization=Bearer $token"
     ${agent.start}`,
     );
     expect(code, stderr).toBe(0);

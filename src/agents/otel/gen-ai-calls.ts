@@ -73,8 +73,10 @@ function outcomeOf(record: OtelRecord, result: JsonObject, exitCode: number | un
 
 /** Frameworks have no tools of their own, so a tool is known by having the name of some agent's. */
 function actionOf(name: string | undefined): Action {
-  const actions = [claudeActionOf, codexActionOf, geminiActionOf, opencodeActionOf].map((each) => each(name));
-  return actions.find((action) => action !== "other") ?? "other";
+  const knowing = [claudeActionOf, codexActionOf, geminiActionOf, opencodeActionOf].find(
+    (each) => each(name) !== "other",
+  );
+  return knowing?.(name) ?? "other";
 }
 
 /** An object, also where it is JSON in a string. */

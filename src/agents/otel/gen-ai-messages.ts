@@ -42,8 +42,10 @@ function outputOf(record: OtelRecord): JsonObject {
 }
 
 function attributeOrEvents(record: OtelRecord, ...names: string[]): Json | undefined {
+  const own = record.attribute(...names);
+  if (own !== undefined) return own;
   const inEvents = record.events.flatMap(({ attributes }) => names.map((name) => objectAt(attributes)[name]));
-  return record.attribute(...names) ?? inEvents.find((value) => value !== undefined);
+  return inEvents.find((value) => value !== undefined);
 }
 
 /** A span's events, or the log record as one. */

@@ -25,8 +25,12 @@ export function findRequests(
 
 /** Those of the keys that any journal has. */
 export async function findUsedKeys(reader: Reader, appendIds: readonly string[]): Promise<string[]> {
-  if (appendIds.length === 0) return [];
-  const query = tables.selectFrom("journal_append_requests").select("append_id").where("append_id", "in", appendIds);
+  const [first] = appendIds;
+  if (first === undefined) return [];
+  // Each length of the list is a statement of its own, and SQLite's driver keeps hundreds of them.
+  const length = 2 ** Math.ceil(Math.log2(appendIds.length));
+  const padded = Array.from({ length }, (_, index) => appendIds[index] ?? first);
+  const query = tables.selectFrom("journal_append_requests").select("append_id").where("append_id", "in", padded);
   const rows = await reader.all(compile(query));
   return rows.map((row) => row.append_id);
 }
