@@ -34,7 +34,7 @@ export function addOperatorVerbs(program: Command): void {
     program,
     "serve",
     "store",
-    "serve the HTTP API, and the viewer at /ui",
+    "serve the HTTP API, the viewer at /ui, WebDAV at /dav/, and an OTLP receiver",
     "journal serve --listen 127.0.0.1:9009",
   )
     .option("--listen <host:port>", "where to listen", "127.0.0.1:9009")

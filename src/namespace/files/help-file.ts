@@ -42,6 +42,9 @@ ID/ingest/log
 ID/genesis  Read: the document whose hash begins the chain.
 ID/ctl      Read: the id. Write: seal, close, label key=value, or unlabel key=value.
 
+A mount with --spool shows an entry only once its server has it; head counts what waits.
+Over WebDAV there is no clone, index or follow, and a write is stored only at its upload.
+
 Nothing here can be overwritten, renamed or removed. To check a journal's chain:
 
   journal verify ID
