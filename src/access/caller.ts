@@ -4,6 +4,7 @@ import type { Source } from "../core/entry/source.js";
 import { JournalError, quote } from "../core/errors.js";
 import { systemJournalId } from "../core/ids.js";
 import type { Identity } from "../core/schemas/basics.js";
+import type { WriterTerms } from "../core/schemas/writer-terms.js";
 import type { RedactionRules } from "../core/secrets/redaction-rules.js";
 
 export const permissions = [
@@ -65,6 +66,10 @@ export const adminGrant: Grant = { permissions: ["journal:admin"] };
 export const ordinaryGrant: Grant = {
   permissions: permissions.filter((name) => name !== "journal:admin" && !name.startsWith("journal:source:")),
 };
+
+export function grantOfTerms(terms: WriterTerms): Grant {
+  return { permissions: terms.permissions as Permission[], journalIds: terms.journals ?? undefined };
+}
 
 export function holds(grant: Grant, permission: Permission): boolean {
   return grant.permissions.includes(permission) || grant.permissions.includes("journal:admin");

@@ -2,7 +2,7 @@ import { existsSync, statSync } from "node:fs";
 import { connect } from "node:net";
 import { join } from "node:path";
 import type { Logger } from "pino";
-import { adminGrant, type Grant } from "../access/caller.js";
+import { adminGrant, type Grant, grantOfTerms } from "../access/caller.js";
 import { guard } from "../access/guard.js";
 import type { HalfDuplex } from "../client/http-transport.js";
 import { channelFileName, MountChannel } from "../client/mount-channel.js";
@@ -28,6 +28,8 @@ export interface Backend {
   apiFor(uid: number, grant: Grant): JournalApi;
   /** Rejects unless the other end answers and knows the caller. */
   check(): Promise<void>;
+  /** Only for a server: what its token may do. It rejects for one that may not append. */
+  tokenGrant?(): Promise<Grant>;
   /** Finishes pending commits. */
   close(): Promise<void>;
 }
@@ -75,6 +77,7 @@ export async function openBeyondMount(options: BackendOptions, log?: Logger): Pr
   return {
     description: `the server at ${client.description}`,
     apiFor: (_uid, grant) => limitedTo(client, grant),
+    tokenGrant: async () => grantOfTerms(await client.describeWriter()),
     check() {
       const impatient = new JournalClient({ ...address, deadlineMs: 2000 });
       return probe(impatient).finally(() => impatient.close());

@@ -34,6 +34,7 @@ export async function openForWriting(
     spool,
     description: spool.description,
     apiFor: (_uid, grant) => limitedTo(spool.apiFor(grant), grant),
+    tokenGrant: async () => spool.tokenGrant(),
     // Opening has checked all that can be, and the server need not answer.
     check: async () => {},
     close: () => spool.close(),

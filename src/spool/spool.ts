@@ -1,4 +1,4 @@
-import { adminGrant, type Grant, holds, type Permission } from "../access/caller.js";
+import { adminGrant, type Grant, grantOfTerms, holds } from "../access/caller.js";
 import { guard } from "../access/guard.js";
 import { type Meter, metered } from "../access/metered.js";
 import type { JournalApi } from "../core/api.js";
@@ -75,7 +75,7 @@ export class Spool {
 
   /** It enforces the token's rights, where they are known, but not `grant`. */
   apiFor(grant: Grant): JournalApi {
-    const tokenGrant = this.#tokenGrant();
+    const tokenGrant = this.tokenGrant();
     // A journal that is presumed to exist cannot be made with mkdir, so only ids that nobody would choose are.
     const mayCreate = holds(grant, "journal:create") && holds(tokenGrant, "journal:create");
     const isPresumed = (id: string): boolean =>
@@ -140,7 +140,7 @@ export class Spool {
   async #refresh(): Promise<void> {
     await this.#link.fetchTerms();
     await this.#checks.follow(this.#link.redaction());
-    if (this.#settings.listsJournals && holds(this.#tokenGrant(), "journal:find")) await this.#listJournals();
+    if (this.#settings.listsJournals && holds(this.tokenGrant(), "journal:find")) await this.#listJournals();
     if (Date.now() - this.#tidiedAtMs < dayMs) return;
     this.#tidiedAtMs = Date.now();
     await this.#queue.file.commit(() => {
@@ -159,9 +159,9 @@ export class Spool {
     this.#listedAtMs = startMs;
   }
 
-  #tokenGrant(): Grant {
+  /** Until the server has said otherwise, the token is taken to have every right. */
+  tokenGrant(): Grant {
     const terms = this.#link.ownTerms();
-    if (!terms) return adminGrant;
-    return { permissions: terms.permissions as Permission[], journalIds: terms.journals ?? undefined };
+    return terms ? grantOfTerms(terms) : adminGrant;
   }
 }

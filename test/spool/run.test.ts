@@ -91,3 +91,14 @@ test("a spooled run says so, and its calls take as long as they did", async () =
   expect(shown).toMatch(/make .*ok +[\d.]+m?s/);
   expect(shown).toContain("spooled");
 });
+
+test.each(["", "--spool"])("journal run %s with a token that may not observe makes no journal", async (flag) => {
+  const rig = await spoolRig();
+  const token = (await rig.there("journal token create --permission create,append,seal")).trim();
+  const run = await rig.machine.sh(`JOURNAL_TOKEN=${token} journal run ${flag} --id j -- true`);
+  expect(run).toMatchObject({
+    code: 1,
+    stderr: "journal: this needs the permission journal:source:gateway_observed\n",
+  });
+  expect(await rig.here("journal find --journal j; journal spool list")).toBe("");
+});

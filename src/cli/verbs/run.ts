@@ -1,7 +1,7 @@
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Logger } from "pino";
-import { adminGrant } from "../../access/caller.js";
+import { adminGrant, requireSource } from "../../access/caller.js";
 import type { AgentName, Format } from "../../agents/formats.js";
 import { channelFileName } from "../../client/mount-channel.js";
 import { type Backend, withQuota } from "../../config/backend.js";
@@ -94,6 +94,8 @@ async function runInNewJournal(given: GivenRun, ownFolders: string[]): Promise<v
   try {
     const uid = process.getuid?.() ?? 0;
     const api = unlimited.apiFor(uid, adminGrant);
+    // A run that could not record its start must not leave an empty journal behind.
+    if (unlimited.tokenGrant) requireSource(await unlimited.tokenGrant(), "gateway_observed");
     const limited = await withQuota(unlimited, options.quota, "run");
     const storeName = `${limited.description} ${tenantOf(options)}`;
     await closeInterruptedRuns(api, storeName);
