@@ -19,6 +19,10 @@ export interface MappedRecord {
   /** When it began, or 0 if it does not say. */
   timeMs: number;
   traceId: string | undefined;
+  /** Only a span has these two. */
+  spanId: string | undefined;
+  parentSpanId: string | undefined;
+  hasFailed: boolean;
   conversation: string | undefined;
   /** The agent, or else the name of the service. */
   agent: string | undefined;

@@ -1,4 +1,5 @@
-import { JournalError } from "../core/errors.js";
+import { listAt, objectAt } from "../agents/event-members.js";
+import { JournalError, quote } from "../core/errors.js";
 import { isJsonObject, type Json, JsonNumber, type JsonObject, parseJson } from "../core/json/json.js";
 import { decodeUtf8 } from "../core/json/record-bytes.js";
 import { maxEntryValues, maxJsonDepth } from "../core/limits.js";
@@ -47,11 +48,32 @@ const scalars: Record<Scalar, [expected: string, read: (value: Json) => Json | u
 export function readJson(bytes: Buffer, request: Message): JsonObject {
   // trim() also takes a byte order mark.
   const document = parseJson(decodeUtf8(bytes, "the body").trim() || "{}", maxJsonDepth, maxEntryValues);
+  const ignored = ignoredList(document, request);
   const fields = readMessage(document, request, "the body", 0) as JsonObject;
-  // Unknown fields are ignored, but to acknowledge a whole batch of another signal would lose it.
-  const other = Object.keys(document as JsonObject).find((key) => /^resource_?(?:spans|logs|metrics)$/i.test(key));
-  if (other === undefined || request.byName.has(other) || Object.keys(fields).length > 0) return fields;
-  throw new JournalError("bad_request", `/v1/${request.name} does not take ${other}`);
+  // Unknown fields are ignored, but to acknowledge a whole batch of another signal or shape would lose it.
+  if (ignored === undefined || holdsRecords(fields)) return fields;
+  throw new JournalError("bad_request", `/v1/${request.name} does not take ${quote(ignored)}`);
+}
+
+/** The name of an unknown list of objects, among those that lead to the records. */
+function ignoredList(given: Json, message: Message): string | undefined {
+  for (const [key, value] of Object.entries(objectAt(given))) {
+    if (!Array.isArray(value)) continue;
+    const type = message.byName.get(key)?.type;
+    if (type === undefined && value.some(isJsonObject)) return key;
+    if (typeof type !== "object" || !/^(?:Resource|Scope)(?:Spans|Logs)$/.test(type.name)) continue;
+    for (const item of value) {
+      const name = ignoredList(item, type);
+      if (name !== undefined) return name;
+    }
+  }
+  return undefined;
+}
+
+function holdsRecords(fields: Json): boolean {
+  const { spans, log_records, resource_spans, resource_logs, scope_spans, scope_logs } = objectAt(fields);
+  const groups = listAt(resource_spans ?? resource_logs ?? scope_spans ?? scope_logs);
+  return (spans ?? log_records) !== undefined || groups.some(holdsRecords);
 }
 
 function readMessage(given: Json, message: Message, name: string, depth: number): Json {

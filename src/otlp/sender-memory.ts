@@ -7,8 +7,17 @@ const maxRemembered = 20_000;
 /** Stands for the conversation of a trace that got a journal of its own. */
 const noConversation = "";
 
+type Sayer = Pick<MappedRecord, "key" | "timeMs" | "spanId" | "parentSpanId" | "hasFailed">;
+
+/** A thing that was said: the record that has the entry for it, and the last one to repeat it in the same voice. */
+interface Said {
+  key: string;
+  voice: Voice;
+  latest: Sayer;
+}
+
 const conversations = recent<string>(maxRemembered);
-const firstSayers = recent<{ key: string; voice: Voice }>(maxRemembered);
+const sayings = recent<Said>(maxRemembered);
 
 /** Each sender has its own part, so that none can steer or silence another's records. */
 export class SenderMemory {
@@ -49,17 +58,29 @@ export class SenderMemory {
     }
   }
 
-  #isRepeat({ key, voice, traceId, conversation }: MappedRecord, { saying }: Envelope): boolean {
+  #isRepeat(record: MappedRecord, { saying }: Envelope): boolean {
+    const { key, voice, traceId, conversation, timeMs, spanId, parentSpanId, hasFailed } = record;
     const scope = voice === "history" ? (conversation ?? traceId) : (traceId ?? conversation);
     if (saying === undefined || scope === undefined) return false;
     const name = this.#nameOf(`${scope} ${saying}`);
-    const first = firstSayers.get(name);
-    if (!first) firstSayers.set(name, { key, voice });
+    const said = sayings.get(name);
+    const latest = { key, timeMs, spanId, parentSpanId, hasFailed };
+    const isAnothers = said !== undefined && said.key !== key;
+    if (isAnothers && (said.voice !== voice || voice === "history")) return true;
     // A person or a model may well say the same thing twice, and then it comes twice in the same voice.
-    return first !== undefined && first.key !== key && (first.voice !== voice || voice === "history");
+    const isRepeat = isAnothers && isSameRequest(said.latest, latest);
+    sayings.set(name, { key: isRepeat ? said.key : key, voice, latest });
+    return isRepeat;
   }
 
   #nameOf(name: string): string {
     return `${this.#senderId} ${name}`;
   }
+}
+
+/** A framework and its client may each make a span of one request, and a request that fails is tried again. */
+function isSameRequest(known: Sayer, next: Sayer): boolean {
+  if (known.spanId === undefined || next.spanId === undefined) return false;
+  if (known.key === next.key || known.parentSpanId === next.spanId || known.spanId === next.parentSpanId) return true;
+  return known.hasFailed && known.timeMs < next.timeMs;
 }

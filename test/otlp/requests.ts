@@ -1,5 +1,6 @@
 // Requests in OTLP's JSON, written by hand.
 import { randomBytes } from "node:crypto";
+import { RunReader } from "../../src/runs/run-reader.js";
 import type { TestServer } from "../support/server.js";
 
 export const newHex = (bytes: number) => randomBytes(bytes).toString("hex");
@@ -58,4 +59,9 @@ export async function entriesOf(server: TestServer, journalId: string) {
 
 export async function overviewOf({ client }: TestServer, journalId: string) {
   return (await client.listRuns({ journal_id: journalId })).runs[0].overview;
+}
+
+export async function storyOf({ client }: TestServer, journalId: string): Promise<string[]> {
+  const { steps } = await new RunReader(client, journalId).steps({ view: "story", limit: 100 });
+  return steps.map(({ label, text, status }) => `${label}: ${text}${status ? ` => ${status}` : ""}`);
 }

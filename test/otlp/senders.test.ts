@@ -10,9 +10,8 @@ import { generateText, stepCountIs, tool } from "ai";
 import { MockLanguageModelV3 } from "ai/test";
 import { expect, test } from "vitest";
 import { z } from "zod";
-import { RunReader } from "../../src/runs/run-reader.js";
 import { useServer } from "../support/server.js";
-import { entriesOf, log, logs, nanos, newHex, overviewOf, send, span, traces } from "./requests.js";
+import { entriesOf, log, logs, nanos, newHex, overviewOf, send, span, storyOf, traces } from "./requests.js";
 
 const server = useServer();
 const resource = resourceFromAttributes({ "service.name": "shop" });
@@ -33,11 +32,6 @@ async function takeSpans() {
   const spans = ended.getFinishedSpans();
   ended.reset();
   return spans;
-}
-
-async function storyOf(journalId: string): Promise<string[]> {
-  const { steps } = await new RunReader(server.client, journalId).steps({ view: "story", limit: 100 });
-  return steps.map(({ label, text, status }) => `${label}: ${text}${status ? ` => ${status}` : ""}`);
 }
 
 test("the official SDK's spans are stored once, whichever encoding brings them", async () => {
@@ -110,7 +104,7 @@ test.each(["one batch", "a batch for each span"])(
 
     const id = `otel-session-${sessionId}`;
     // The SDK's clock can put spans of the same millisecond in either order.
-    expect((await storyOf(id)).sort()).toEqual([
+    expect((await storyOf(server, id)).sort()).toEqual([
       "agent: Tests fail.",
       "bash: boom => error",
       "bash: git status",
@@ -158,7 +152,7 @@ test("the GenAI conventions' spans read in the order of time, with each message 
   );
   await send(server, traces([span("chat", asking("chat", "Hello", "Done", 10), at(1, 40))]));
   await send(server, traces([span("agent", asking("invoke_agent", "Hello", "Done", 11), at(0, 50))]));
-  expect(await storyOf("otel-session-conventions")).toEqual([
+  expect(await storyOf(server, "otel-session-conventions")).toEqual([
     "user: Hello",
     "helper:  => ok",
     "task: Look it up",
@@ -183,5 +177,5 @@ test("the older events, which repeat the history with each request, tell each me
       event(6, "gen_ai.user.message", { content: "Bye" }),
     ]),
   );
-  expect(await storyOf("otel-session-older")).toEqual(["user: Hello", "agent: Hi", "user: Bye"]);
+  expect(await storyOf(server, "otel-session-older")).toEqual(["user: Hello", "agent: Hi", "user: Bye"]);
 });

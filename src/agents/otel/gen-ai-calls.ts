@@ -1,4 +1,4 @@
-// Tool calls, as the GenAI conventions, the Vercel AI SDK and OpenInference spell them.
+// Tool calls, as the GenAI conventions, the Vercel AI SDK, OpenInference, LangSmith and Traceloop spell them.
 import type { Json, JsonObject } from "../../core/json/json.js";
 import { actionOf as claudeActionOf } from "../claude/claude-tools.js";
 import { actionOf as codexActionOf } from "../codex/codex-actions.js";
@@ -7,8 +7,9 @@ import type { Action, Outcome } from "../facts.js";
 import { actionOf as geminiActionOf } from "../gemini/gemini-tools.js";
 import { actionOf as opencodeActionOf } from "../opencode/opencode-tools.js";
 import { type Meaning, numberIn, type OtelRecord, wholeCall } from "./otel-record.js";
+import { namesError, readResult, type Verdict } from "./tool-results.js";
 
-const toolNames = ["gen_ai.tool.name", "ai.toolCall.name", "tool.name"];
+const toolNames = ["gen_ai.tool.name", "ai.toolCall.name", "tool.name", "traceloop.entity.name"];
 const refusal = /denied|rejected|refused|declined|not.?approved/i;
 const interruption = /cancel|abort|interrupt/i;
 
@@ -16,10 +17,7 @@ export function isToolSpan(record: OtelRecord): boolean {
   if (!record.isSpan) return false;
   const operation = record.text("gen_ai.operation.name");
   if (operation !== undefined) return operation === "execute_tool";
-  return (
-    record.text("gen_ai.tool.name", "ai.toolCall.name") !== undefined ||
-    record.text("openinference.span.kind") === "TOOL"
-  );
+  return record.text("gen_ai.tool.name", "ai.toolCall.name") !== undefined || record.frameworkKind === "tool";
 }
 
 export function callIdOf(record: OtelRecord): string | undefined {
@@ -34,6 +32,8 @@ export function toolSpanMeaning(record: OtelRecord): Meaning {
     "ai.toolCall.input",
     "tool_arguments",
     "input.value",
+    "traceloop.entity.input",
+    "gen_ai.prompt",
   );
   const result = record.attribute(
     "gen_ai.tool.call.result",
@@ -41,34 +41,35 @@ export function toolSpanMeaning(record: OtelRecord): Meaning {
     "ai.toolCall.output",
     "tool_response",
     "output.value",
+    "traceloop.entity.output",
+    "gen_ai.completion",
   );
-  const details = structureOf(result) ?? {};
-  const exitCode = numberIn(
-    details.exit_code ?? details.exitCode ?? details.returncode ?? record.attribute("process.exit.code"),
-  );
+  const { verdict, exitCode = numberIn(record.attribute("process.exit.code")) } = readResult(result);
+  const action = record.attribute("mcp.method.name") ? "mcp" : actionOf(name);
+  const outcome = outcomeOf(record, exitCode ? "error" : verdict);
+  // A shell tool returns whatever became of its command.
+  const isUnsure = outcome === "ok" && action === "shell" && exitCode === undefined;
+  const given = structureOf(input);
   const tellings = wholeCall(record, {
     id: callIdOf(record),
     name,
-    action: record.attribute("mcp.method.name") ? "mcp" : actionOf(name),
-    outcome: outcomeOf(record, details, exitCode),
-    input: structureOf(input) ?? input,
+    action,
+    outcome: isUnsure ? undefined : outcome,
+    // Traceloop has the arguments beside other things that it knows of the call.
+    input: (record.attribute("traceloop.entity.input") ? structureOf(given?.inputs) : undefined) ?? given ?? input,
     output: record.outcome === "error" ? (record.errorText ?? result) : result,
     exitCode,
   });
   return { tellings };
 }
 
-/** A tool that reports a failure in its result has returned, so its span may well say "ok". */
-function outcomeOf(record: OtelRecord, result: JsonObject, exitCode: number | undefined): Outcome {
-  const kind = record.text("error.type") ?? "";
+function outcomeOf(record: OtelRecord, verdict: Verdict): Outcome {
+  const kind = record.errorKind ?? "";
   // A file's permissions or a closed port are no one's refusal of the call.
-  if (refusal.test(kind) && !/conn|access/i.test(kind)) return "denied";
-  if (result.type === "execution-denied" || result.status === "denied") return "denied";
+  if (verdict === "denied" || (refusal.test(kind) && !/conn|access/i.test(kind))) return "denied";
   if (interruption.test(kind)) return "cancelled";
-  const isFlagged =
-    result.isError === true || result.is_error === true || result.success === false || result.ok === false;
-  const hasFailed = isFlagged || Boolean(result.error) || result.status === "error" || Boolean(exitCode);
-  return hasFailed ? "error" : record.outcome;
+  if (verdict === "error" || namesError(record.attribute("error.message", "error"))) return "error";
+  return verdict === "doubtful" && record.outcome === "ok" ? undefined : record.outcome;
 }
 
 /** Frameworks have no tools of their own, so a tool is known by having the name of some agent's. */

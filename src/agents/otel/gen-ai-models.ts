@@ -60,7 +60,9 @@ function voiceOf(record: OtelRecord): Voice | undefined {
   if (outerOperations.has(operation ?? "") || vercelOuter.test(vercelOperation)) return "outer";
   if (vercelRequest.test(vercelOperation)) return "model";
   const hasModel = record.attribute("gen_ai.request.model", "gen_ai.response.model", "llm.model_name") !== undefined;
-  if (hasModel || /^(?:chat|generate_content|text_completion|embeddings)$/.test(operation ?? "")) return "model";
+  if (hasModel || record.frameworkKind === "llm") return "model";
+  if (/^(?:chat|generate_content|text_completion|embeddings)$/.test(operation ?? "")) return "model";
+  if (record.frameworkKind === "agent" || record.attribute("final_result") !== undefined) return "outer";
   // Tokens with no model are some framework's sum.
   return usageOf(record) ? "outer" : undefined;
 }

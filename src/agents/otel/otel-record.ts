@@ -12,7 +12,7 @@ export const otlpLabel: Label = { key: "via", value: "otlp" };
 const statusCodes = { ok: 1, error: 2 };
 /** The agents that have events of their own, by how their services, scopes and events are named. */
 const agentsByName: [RegExp, AgentName][] = [
-  [/^(?:com\.anthropic\.)?claude[-_]code(?:$|[-.])/, "claude"],
+  [/^(?:com\.anthropic\.)?claude[-_]code(?:$|\.|-desktop$)/, "claude"],
   [/^codex(?:$|\.|_(?:otel|exec|cli_rs|tui|app_server|vscode)|-app-server)/, "codex"],
   [/^gemini[-_]cli(?:$|\.)/, "gemini"],
 ];
@@ -99,10 +99,17 @@ export class OtelRecord {
     return listAt(this.summary.events).map(objectAt);
   }
 
-  /** The first of these attributes that it has. */
+  /** What a framework that has no `gen_ai.operation.name` calls this span, such as "tool" or "agent". */
+  get frameworkKind(): string | undefined {
+    return this.text("openinference.span.kind", "langsmith.span.kind", "traceloop.span.kind")?.toLowerCase();
+  }
+
+  /** The first of these attributes that it has. Text that was sent as bytes is text. */
   attribute(...names: string[]): Json | undefined {
     const name = names.find((each) => this.attributes[each] !== undefined && this.attributes[each] !== null);
-    return name === undefined ? undefined : this.attributes[name];
+    if (name === undefined) return undefined;
+    const value = this.attributes[name];
+    return objectAt(value).bytes_as === "utf8" ? objectAt(value).value : value;
   }
 
   text(...names: string[]): string | undefined {
@@ -112,9 +119,17 @@ export class OtelRecord {
   /** A span's status is unset unless its sender says otherwise, and that does not mean that it worked. */
   get outcome(): Outcome {
     const { code } = objectAt(this.summary.status);
-    if (code === statusCodes.error || this.attribute("error.type") !== undefined) return "error";
-    if (code === statusCodes.ok) return "ok";
-    return this.#exception ? "error" : undefined;
+    if (code === statusCodes.error || (this.attribute("error.type") ?? "") !== "") return "error";
+    if (code !== statusCodes.ok) return this.#exception ? "error" : undefined;
+    // Some libraries mark every span that ends as ok.
+    const httpStatus = numberIn(this.attribute("http.response.status_code", "http.status_code")) ?? 0;
+    return this.#exception || httpStatus >= 400 ? undefined : "ok";
+  }
+
+  /** Such as the class of its exception. */
+  get errorKind(): string | undefined {
+    if (this.outcome !== "error") return undefined;
+    return this.text("error.type") ?? textAt(this.#exception?.["exception.type"]);
   }
 
   get errorText(): string | undefined {
