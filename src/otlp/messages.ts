@@ -105,7 +105,7 @@ export function finished({ name }: Message, fields: JsonObject): Json {
   return fields;
 }
 
-/** Some senders repeat a key. Its further values are kept as `key#2` and so on. */
+/** Some senders repeat a key. Its further values are kept as `2#key` and so on, since redaction reads the end of a name. */
 function objectOf(pairs: Json): JsonObject {
   if ((pairs as Json[]).length > maxAttributes) throw tooLarge("a list of attributes", maxAttributes, "keys");
   const object: JsonObject = {};
@@ -114,7 +114,7 @@ function objectOf(pairs: Json): JsonObject {
     let name = key;
     while (Object.hasOwn(object, name)) {
       repeats++;
-      name = `${key}#${repeats}`;
+      name = `${repeats}#${key}`;
     }
     setMember(object, name, value);
   }

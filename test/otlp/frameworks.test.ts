@@ -140,3 +140,14 @@ test.each([
   const { status, body } = await send(server, request);
   expect([status, body.message]).toEqual([400, expect.stringContaining(name)]);
 });
+
+test("a stream that ends in an error is one", async () => {
+  const id = await journalOf([[span("ai.streamText.doStream", { "ai.response.finishReason": "error" })]]);
+  expect(await entriesOf(server, id)).toMatchObject([{ type: "agent.error", status: "error" }]);
+});
+
+test("a header is redacted also where its key is repeated", async () => {
+  const attributes = [...pairs({ cookie: "a" }), ...pairs({ cookie: "sid=Hush3word; b=c" })];
+  const [{ summary }] = await entriesOf(server, await journalOf([[span("s", {}, { attributes })]]));
+  expect(summary.attributes["2#cookie"]).toBe("[REDACTED]");
+});

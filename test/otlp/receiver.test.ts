@@ -132,7 +132,7 @@ describe("the receiver", () => {
       kind: 3,
       span_id: given.spanId,
       start_time_unix_nano: "1800000000000000001",
-      events: [{ name: "e", attributes: { k: 1, "k#2": 2 } }],
+      events: [{ name: "e", attributes: { k: 1, "2#k": 2 } }],
       resource: { attributes: { "service.name": "shop" } },
     });
     expect(await linesOf(server, "otel-session-whole")).toContain('"big":9007199254740993');

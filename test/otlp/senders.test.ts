@@ -124,6 +124,48 @@ test.each(["one batch", "a batch for each span"])(
   },
 );
 
+test("calls that the Vercel AI SDK denies or cannot run are told too, once", async () => {
+  const usage = { inputTokens: { total: 1 }, outputTokens: { total: 1 } };
+  const calling = (toolName, command) => ({
+    type: "tool-call",
+    toolCallId: command,
+    toolName,
+    input: JSON.stringify({ command }),
+  });
+  const replies = [
+    [calling("nosuch", "one"), calling("nosuch", "two")],
+    [calling("bash", "rm x")],
+    [{ type: "text", text: "Fine" }],
+  ];
+  const doGenerate = async () => ({
+    content: replies.shift(),
+    usage,
+    warnings: [],
+    finishReason: { unified: "tool-calls" },
+  });
+  const settings = {
+    model: new MockLanguageModelV3({ doGenerate }),
+    tools: {
+      bash: tool({ inputSchema: z.object({ command: z.string() }), needsApproval: true, execute: async () => "" }),
+    },
+    stopWhen: stepCountIs(5),
+    experimental_telemetry: { isEnabled: true, tracer, metadata: { sessionId: "unrun" } },
+  };
+  const prompt = { role: "user", content: "Tidy up" };
+  const { content, response } = await generateText({ ...settings, messages: [prompt] });
+  const { approvalId } = content.find(({ type }) => type === "tool-approval-request");
+  const refusal = { role: "tool", content: [{ type: "tool-approval-response", approvalId, approved: false }] };
+  await generateText({ ...settings, messages: [prompt, ...response.messages, refusal] });
+  await exportWith(ProtobufSpans, "traces", await takeSpans());
+  expect((await storyOf(server, "otel-session-unrun")).sort()).toEqual([
+    "agent: Fine",
+    "bash: rm x => denied",
+    "nosuch: one => error",
+    "nosuch: two => error",
+    "user: Tidy up",
+  ]);
+});
+
 test("the GenAI conventions' spans read in the order of time, with each message and token once", async () => {
   const traceId = newHex(16);
   const at = (from, to, more = {}) => ({

@@ -73,7 +73,7 @@ function outcomeOf(record: OtelRecord, verdict: Verdict): Outcome {
 }
 
 /** Frameworks have no tools of their own, so a tool is known by having the name of some agent's. */
-function actionOf(name: string | undefined): Action {
+export function actionOf(name: string | undefined): Action {
   const knowing = [claudeActionOf, codexActionOf, geminiActionOf, opencodeActionOf].find(
     (each) => each(name) !== "other",
   );

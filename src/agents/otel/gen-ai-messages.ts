@@ -25,7 +25,7 @@ export function reasoningOf(record: OtelRecord): string | undefined {
   return record.text("ai.response.reasoning") ?? textOf(outputOf(record), "reasoning");
 }
 
-function inputOf(record: OtelRecord): JsonObject[] {
+export function inputOf(record: OtelRecord): JsonObject[] {
   const given = attributeOrEvents(record, "gen_ai.input.messages", "ai.prompt.messages", "ai.prompt", "gen_ai.prompt");
   if (given !== undefined) return messagesIn(given, "user");
   const fromEvents = eventsOf(record).flatMap(({ name, content }) => {

@@ -12,6 +12,7 @@ import {
 } from "../facts.js";
 import { choiceEvent, messageEvent, promptOf, reasoningOf, replyOf } from "./gen-ai-messages.js";
 import type { Meaning, OtelRecord, StatedUsage, Telling, Voice } from "./otel-record.js";
+import { unrunCallsOf } from "./unrun-calls.js";
 
 const outerOperations = new Set(["invoke_agent", "invoke_workflow"]);
 const vercelOuter = /^ai\.(?:generate|stream)(?:Text|Object)$/;
@@ -32,6 +33,7 @@ export function modelMeaning(record: OtelRecord): Meaning | undefined {
   const stated = usageOf(record);
   const { endMs, outcome } = record;
   const tellings: Telling[] = [
+    ...unrunCallsOf(record),
     ...said(userMessage, promptOf(record), record.startMs),
     ...said(reasoning, reasoningOf(record), endMs),
     ...said(reply(model), replyOf(record), endMs),

@@ -120,6 +120,9 @@ export class OtelRecord {
   get outcome(): Outcome {
     const { code } = objectAt(this.summary.status);
     if (code === statusCodes.error || (this.attribute("error.type") ?? "") !== "") return "error";
+    // A stream that fails half-way throws nothing.
+    const finishReasons = this.attribute("ai.response.finishReason", "gen_ai.response.finish_reasons");
+    if ([finishReasons].flat().includes("error")) return "error";
     if (code !== statusCodes.ok) return this.#exception ? "error" : undefined;
     // Some libraries mark every span that ends as ok.
     const httpStatus = numberIn(this.attribute("http.response.status_code", "http.status_code")) ?? 0;

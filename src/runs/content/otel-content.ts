@@ -1,4 +1,6 @@
 // Spans and log records that came over OTLP. The receiver's own mapping finds their text again.
+import { correlationIdOf } from "../../agents/correlation-id.js";
+import { userMessage } from "../../agents/facts.js";
 import { meaningOf } from "../../agents/otel/meaning.js";
 import { isOtelRecord, OtelRecord, type Telling } from "../../agents/otel/otel-record.js";
 import type { EventEntry, EventReader } from "./agent-entry.js";
@@ -18,6 +20,10 @@ export const otelReader: EventReader = {
 /** By its type and not its place, since what another record had said got no entry. */
 function tellingOf({ entry, event }: EventEntry): Telling | undefined {
   const { tellings } = meaningOf(new OtelRecord(event));
-  // A brief is a prompt that the receiver knew to be a subagent's. Both ends of a call hold all of it.
-  return tellings.find(({ type }) => type === entry.type) ?? tellings[0];
+  // A brief is a prompt that the receiver knew to be a subagent's. One request may tell of several calls.
+  const own = tellings.filter(({ type }) => type === entry.type);
+  const ofCall = own.find(
+    ({ correlationId }) => correlationId && correlationIdOf(correlationId) === entry.correlation_id,
+  );
+  return ofCall ?? own[0] ?? tellings.find(({ type }) => type === userMessage.type) ?? tellings[0];
 }
