@@ -3,7 +3,7 @@ import { addVerb, repeated, wholeNumber } from "./arguments.js";
 
 /** The verbs that show runs to people. Each loads its code only when it runs. */
 export function addReadingVerbs(program: Command): void {
-  addVerb(program, "ls", "mount", "list runs, newest first", 'journal ls -m agent=claude --since 7d')
+  addVerb(program, "ls", "mount", "list runs, newest first", "journal ls -m agent=claude --since 7d")
     .option("--kind <kind>", "only journals of this kind")
     .option("-m, --meta <key=value>", "only journals with this label, such as agent=claude; repeatable", repeated)
     .option("--journal <id>", "only this journal")
