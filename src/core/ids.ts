@@ -90,6 +90,11 @@ export function checkChosenJournalId(id: string): void {
   );
 }
 
+/** For a caller who wants to change the journal. */
+export function refuseSystemJournal(id: string): void {
+  if (id === systemJournalId) throw new JournalError("forbidden", "only journalfs itself writes the system journal");
+}
+
 export function checkIdempotencyKey(key: string): void {
   if (/^[A-Za-z0-9_.:-]{1,128}$/.test(key)) return;
   throw new JournalError("bad_request", 'an idempotency key must be 1 to 128 letters, digits, "_", ".", ":" or "-"');

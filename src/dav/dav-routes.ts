@@ -1,6 +1,7 @@
 // WebDAV (RFC 4918) on the namespace of a mount.
 import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
 import { JournalError } from "../core/errors.js";
+import { inertHeaders } from "../http/artifact-routes.js";
 import { replyWithError } from "../http/error-reply.js";
 import { bearerTokenOf, type RouteContext, registerRoute } from "../http/register-route.js";
 import { BinarySchema, type Call, type Route } from "../http/route.js";
@@ -42,11 +43,7 @@ const methods: Record<string, Method> = {
 const urls = [davRoot, `${davRoot}/:id`, `${davRoot}/:id/*`];
 
 /** These files share an origin with the viewer, and a browser adds a password that it knows to any site's request. */
-const inertHeaders = {
-  "x-content-type-options": "nosniff",
-  "content-security-policy": "sandbox; default-src 'none'",
-  "cross-origin-resource-policy": "same-origin",
-};
+const sameSiteHeaders = { ...inertHeaders, "cross-origin-resource-policy": "same-origin" };
 
 export function addDavRoutes(parent: FastifyInstance, context: RouteContext): void {
   parent.register(async (scope) => {
@@ -108,7 +105,7 @@ async function explaining(call: DavCall, handle: Method["handle"]): Promise<unkn
 }
 
 async function refuseOtherSites(request: FastifyRequest, reply: FastifyReply): Promise<void> {
-  reply.headers(inertHeaders);
+  reply.headers(sameSiteHeaders);
   if (!["cross-site", "same-site"].includes(String(request.headers["sec-fetch-site"]))) return;
   throw new JournalError("forbidden", "another site's page may not use WebDAV here");
 }

@@ -8,7 +8,10 @@ import { BinarySchema, bytesRoute, jsonRoute, type Route } from "./route.js";
 import { allowPauses, ranged } from "./streaming.js";
 
 /** Whatever an entry declares, a browser gets a download that cannot run. */
-const inertHeaders = { "x-content-type-options": "nosniff", "content-security-policy": "sandbox; default-src 'none'" };
+export const inertHeaders = {
+  "x-content-type-options": "nosniff",
+  "content-security-policy": "sandbox; default-src 'none'",
+};
 
 const streamedBody = { mediaTypes: { "application/octet-stream": BinarySchema } } as const;
 

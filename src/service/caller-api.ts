@@ -11,10 +11,9 @@ import type {
 } from "../core/api.js";
 import { normalizeArtifactHash } from "../core/entry/artifact.js";
 import { findArtifactRef } from "../core/entry/find-artifact.js";
-import { normalizeCreateRequest } from "../core/entry/genesis.js";
 import { hasCode, JournalError } from "../core/errors.js";
 import type { VerifyOptions } from "../core/evidence/verdict.js";
-import { systemJournalId } from "../core/ids.js";
+import { refuseSystemJournal } from "../core/ids.js";
 import { maxReadBytes, tooLarge } from "../core/limits.js";
 import { formatNote } from "../core/proofs/signed-note.js";
 import type { AttesterStatus } from "../core/schemas/attesters.js";
@@ -39,7 +38,7 @@ import { draftedEvents } from "./append/keyed-events.js";
 import { auditFeedPage, baselineOf, readFeedPage } from "./evidence/feed.js";
 import { createJournal, describeJournal, requireJournal } from "./journals.js";
 import { listRuns } from "./list-runs.js";
-import { redactCreateRequest, redactLabelChange, redactQuery } from "./redact-requests.js";
+import { draftJournal, redactLabelChange, redactQuery } from "./redact-requests.js";
 import { search } from "./search/search.js";
 import type { ServiceParts } from "./service-parts.js";
 
@@ -58,9 +57,7 @@ export class CallerApi implements JournalApi {
 
   async createJournal(given: CreateRequest): Promise<CreatedJournal> {
     const { database, redactor } = this.#parts;
-    const { checkCreateRequest } = await import("../core/schemas/check-requests.js");
-    const request = checkCreateRequest(given);
-    const draft = normalizeCreateRequest(redactCreateRequest(redactor, request));
+    const draft = await draftJournal(redactor, given);
     return createJournal(database, this.#caller.tenantId, this.#caller.writer, draft);
   }
 
@@ -229,8 +226,7 @@ export class CallerApi implements JournalApi {
   }
 
   #writableName(journalId: string): JournalName {
-    if (journalId === systemJournalId)
-      throw new JournalError("forbidden", "only journalfs itself writes the system journal");
+    refuseSystemJournal(journalId);
     return this.#name(journalId);
   }
 

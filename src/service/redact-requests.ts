@@ -1,13 +1,20 @@
 import { invalid } from "../core/entry/fields.js";
+import { normalizeCreateRequest } from "../core/entry/genesis.js";
 import { formatLabel, labelsToMeta, parseLabel } from "../core/entry/label.js";
 import type { JsonObject } from "../core/json/json.js";
-import type { CreateRequest, Label, LabelChange } from "../core/schemas/journal.js";
+import type { CreateRequest, JournalDraft, Label, LabelChange } from "../core/schemas/journal.js";
 import type { SearchQuery } from "../core/schemas/search.js";
 import type { Redactor } from "../core/secrets/redactor.js";
 
 // These run before names are put in normal form. A name that held a secret then fails its pattern.
 
-export function redactCreateRequest(redactor: Redactor, request: CreateRequest): CreateRequest {
+/** A client's create request, checked, redacted and in normal form. */
+export async function draftJournal(redactor: Redactor, given: CreateRequest): Promise<JournalDraft> {
+  const { checkCreateRequest } = await import("../core/schemas/check-requests.js");
+  return normalizeCreateRequest(redactCreateRequest(redactor, checkCreateRequest(given)));
+}
+
+function redactCreateRequest(redactor: Redactor, request: CreateRequest): CreateRequest {
   const { meta, labels, ...rest } = request;
   const metaLabels = Object.entries(meta ?? {}).map(([key, value]) => ({ key, value }));
   return {

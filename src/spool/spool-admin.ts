@@ -92,16 +92,16 @@ export async function dropWrites(path: string, journalId: string, isAll: boolean
     let dropped = 0;
     for (const { queue, journal } of queuesOf(file, journalId)) {
       const drop = (): number => {
-        if (!isAll && queue.refused(journal).some(({ kind }) => kind === "create")) {
+        const refused = queue.refused(journal);
+        if (!isAll && refused.some(({ kind }) => kind === "create")) {
           const remedy = 'send them with "journal spool send --into", or drop them too with --all';
           throw new JournalError(
             "conflict",
             `without its create, the writes to ${journalId} could join another's journal: ${remedy}`,
           );
         }
-        const refused = queue.refused(journal).map(({ id, through }) => ({ id, through: through ?? id }));
-        const ranges = isAll ? [{ id: 0, through: queue.lastId() }] : refused;
-        const count = ranges.reduce((total, { id, through }) => total + queue.remove(journal, id, through), 0);
+        const ranges: Pick<WriteRow, "id" | "through">[] = isAll ? [{ id: 0, through: queue.lastId() }] : refused;
+        const count = ranges.reduce((total, { id, through }) => total + queue.remove(journal, id, through ?? id), 0);
         queue.retryRefused(journal);
         // What was known of the journal, such as that it is closed, may have rested on these writes.
         if (queue.findJournal(journalId)?.undelivered === 0) queue.removeJournal(journal);

@@ -1,18 +1,16 @@
 import { adminGrant, adminIdentity, type Caller, defaultTenant } from "../access/caller.js";
 import { countThatFit } from "../client/batcher.js";
 import type { AppendRequest, Bytes } from "../core/api.js";
-import { normalizeCreateRequest } from "../core/entry/genesis.js";
 import { labelsToMeta, normalizeLabels } from "../core/entry/label.js";
 import { closedError, JournalError, quote } from "../core/errors.js";
-import { mountKeyPrefix, systemJournalId } from "../core/ids.js";
+import { mountKeyPrefix, refuseSystemJournal } from "../core/ids.js";
 import type { AppendResult, StoredArtifact } from "../core/schemas/entry.js";
 import type { CreatedJournal, CreateRequest, Head, JournalDraft, LabelChange } from "../core/schemas/journal.js";
-import type { Redactor } from "../core/secrets/redactor.js";
 import { formatTime } from "../core/time.js";
 import type { PreparedAppend } from "../service/append/prepare-append.js";
-import type { Preparer } from "../service/append/preparer.js";
-import { redactCreateRequest, redactLabelChange } from "../service/redact-requests.js";
+import { draftJournal, redactLabelChange } from "../service/redact-requests.js";
 import type { JournalRow, NewWrite, Queue } from "./queue.js";
+import type { Checks } from "./server-checks.js";
 import type { ServerLink } from "./server-link.js";
 import type { Presumption, SpooledHeads } from "./spooled-heads.js";
 import { type StampedEntry, stampEntries } from "./stamped-entries.js";
@@ -23,7 +21,7 @@ export interface SpoolParts {
   link: ServerLink;
   heads: SpooledHeads;
   /** These follow the server's patterns, and so may be replaced at any time. */
-  checks(): { redactor: Redactor; preparer: Preparer };
+  checks(): Checks;
   onWrite(): void;
 }
 
@@ -43,8 +41,7 @@ export class SpooledWrites {
   /** A server that answers is asked at once, since only it knows whether the id is free. */
   async createJournal(given: CreateRequest): Promise<CreatedJournal> {
     const { queue, link, checks, onWrite } = this.#parts;
-    const { checkCreateRequest } = await import("../core/schemas/check-requests.js");
-    const draft = normalizeCreateRequest(redactCreateRequest(checks().redactor, checkCreateRequest(given)));
+    const draft = await draftJournal(checks().redactor, given);
     const journalId = draft.journal_id;
     const isWaiting = Boolean(queue.findJournal(journalId)?.undelivered);
     const created = isWaiting ? undefined : await link.ask((client) => client.createJournal(draft as CreateRequest));
@@ -101,8 +98,7 @@ export class SpooledWrites {
   /** Commits a change to a journal that exists, as far as can be known. */
   async #change<Result>(journalId: string, change: (journal: JournalRow) => Result): Promise<Result> {
     const { queue, onWrite } = this.#parts;
-    if (journalId === systemJournalId)
-      throw new JournalError("forbidden", "only journalfs itself writes the system journal");
+    refuseSystemJournal(journalId);
     if (!queue.findJournal(journalId)) await this.#lastSeenHead(journalId);
     const result = await queue.file.commit(() => change(queue.findJournal(journalId) ?? queue.addJournal(journalId)));
     onWrite();
