@@ -1,14 +1,17 @@
 import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
 import { setHeapGrowth } from "../store/json-threads.js";
 
 /**
  * On a large machine V8 lets garbage grow to three times what is live, which a daemon beside other work should not.
- * With much less than twice, large reads set off one full collection after another, and appends wait for them.
+ * With much less than this, full collections come so often during large reads that appends wait for them.
  */
 export function keepHeapSmall(): void {
-  setHeapGrowth(200);
-  // For the store's reading thread, which makes large buffers and too little other garbage to start a collection.
+  setHeapGrowth(150);
+  // Reads make large buffers and too little other garbage to start a collection, so they start their own.
   setFlagsFromString("--expose-gc");
+  // The flag reaches only threads and contexts that start after it.
+  globalThis.gc = runInNewContext("gc");
 }
 
 /** A request runs through so many small functions that, by default, V8 optimizes them only after some 6,000 requests. */

@@ -1,5 +1,4 @@
 import { setFlagsFromString } from "node:v8";
-import { runInNewContext } from "node:vm";
 
 /** An import makes garbage fast, and V8 would answer by giving some 50 MB to young objects. */
 export function keepYoungHeapSmall(): void {
@@ -8,6 +7,5 @@ export function keepYoungHeapSmall(): void {
 
 /** A large event is copied several times on its way. V8 would collect the copies late, and they would add up. */
 export function collectGarbage(): void {
-  setFlagsFromString("--expose-gc");
-  runInNewContext("gc()");
+  globalThis.gc?.();
 }

@@ -1,6 +1,7 @@
 import { type Expression, type RawBuilder, type SelectQueryBuilder, sql } from "kysely";
 import { first, type Reader } from "../database.js";
 import { perDialect, precompile } from "../precompile.js";
+import { noteRowRead } from "../read-garbage.js";
 import type { Schema } from "./schema.js";
 
 type Concatenate = (value: Expression<unknown>) => RawBuilder<Buffer | null>;
@@ -24,12 +25,17 @@ export function inSeqOrder<Arguments extends object, Table extends keyof Schema,
         .$castTo<Row & { seqs: string | null }>(),
     ),
   );
-  return async (reader, values) => {
+  const select = async (reader: Reader, values: Arguments): Promise<Row | undefined> => {
     if (reader.dialect.sortsConcatenationSlowly) {
       const row = await first(reader, selectUnsorted(reader.dialect)(values));
       if (isRising(JSON.parse(`[${row?.seqs ?? ""}]`))) return row;
     }
     return first(reader, selectSorted(reader.dialect)(values));
+  };
+  return async (reader, values) => {
+    const row = await select(reader, values);
+    if (row) noteRowRead(row);
+    return row;
   };
 }
 
