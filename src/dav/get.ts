@@ -3,7 +3,7 @@ import { JournalError } from "../core/errors.js";
 import { allowPauses, ranged } from "../http/streaming.js";
 import type { OpenFile } from "../namespace/namespace.js";
 import { type DavCall, uid } from "./dav-call.js";
-import { tagOfStored } from "./entity-tags.js";
+import { isCurrent, newCopyId, tagOfStored } from "./entity-tags.js";
 import { writableAt } from "./paths.js";
 import { describe, httpDate, type Resource } from "./resource.js";
 
@@ -23,17 +23,23 @@ export async function get(call: DavCall): Promise<string | Buffer | Readable | u
   if (reply.raw.destroyed) file.release();
   else reply.raw.once("close", () => file.release());
 
-  const isEntries = writableAt(path)?.kind === "entries";
-  const tag = isEntries ? tagOfStored(resource) : undefined;
+  const kind = writableAt(path)?.kind;
+  const isEntries = kind === "entries";
+  const { "if-none-match": cachedTag, "if-range": rangeTag } = request.headers;
+  const isCached = isEntries && isCurrent(cachedTag, resource);
+  const isContinued = isEntries && isCurrent(rangeTag, resource);
+  if (rangeTag !== undefined && !isContinued) request.headers.range = undefined;
+  const makesCopy = request.method === "GET" && request.headers.range === undefined;
+
   reply.header("last-modified", httpDate(resource.modifiedMs));
-  if (tag) reply.header("etag", tag);
   // A date is never enough for a 304, since a journal can grow many times in a second.
-  if (tag && request.headers["if-none-match"] === tag) return void reply.code(304).send();
+  if (isCached) return void reply.header("etag", cachedTag).code(304).send();
+  if (isContinued) reply.header("etag", rangeTag);
+  else if (isEntries || kind === "ingest")
+    reply.header("etag", tagOfStored(resource, makesCopy ? newCopyId() : undefined));
   if (request.method === "HEAD") {
     return void reply.headers({ "content-length": resource.size, "accept-ranges": "bytes" }).send();
   }
-  const { "if-range": rangeCondition } = request.headers;
-  if (rangeCondition !== undefined && rangeCondition !== tag) request.headers.range = undefined;
 
   const whole = isEntries ? undefined : await readIfSmall(file, resource);
   if (whole) return ranged(call, whole.length, (offset, length) => only(whole.subarray(offset, offset + length)));

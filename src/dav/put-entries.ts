@@ -7,7 +7,7 @@ import { copyToMove } from "../store/moved-bytes.js";
 import { checkRecord } from "./check-record.js";
 import { cutChunks } from "./cut-chunks.js";
 import { type DavCall, uid } from "./dav-call.js";
-import { bytesReadBy, tagOfUpload } from "./entity-tags.js";
+import { bytesReadBy, copyIdIn, tagOfUpload } from "./entity-tags.js";
 import type { LargeRecordCalls } from "./large-records.thread.js";
 import { storeOnce } from "./store-once.js";
 import { readUpload, type Upload } from "./upload-body.js";
@@ -33,14 +33,14 @@ export async function putEntries(call: DavCall): Promise<void> {
   if (isShort && !hasRecords) throw removal();
   await storeOnce(call, {
     base: String(upload.storedBytes),
-    records: recordsOf(call, upload),
+    records: () => recordsOf(call, upload),
     bytesOf: (record) => record.bytes ?? record.text,
     entriesOf: (record) => [record],
     onFirstUpload() {
       if (isShort && upload.storedBytes === 0) throw removal();
     },
   });
-  reply.header("etag", tagOfUpload(upload.storedBytes));
+  reply.header("etag", tagOfUpload(upload.storedBytes, copyIdIn(call.request.headers)));
 }
 
 function removal(): JournalError {

@@ -6,6 +6,7 @@ import { JournalError } from "../core/errors.js";
 import { maxEntriesBodyBytes } from "../http/entries-body.js";
 import { cutChunks } from "./cut-chunks.js";
 import { type DavCall, uid } from "./dav-call.js";
+import { copyIdIn, tagOfUpload } from "./entity-tags.js";
 import { findPositionLine } from "./position-line.js";
 import { storeOnce } from "./store-once.js";
 import { readUpload } from "./upload-body.js";
@@ -32,12 +33,13 @@ export async function putIngest(call: DavCall, format: Format): Promise<void> {
   }
   await storeOnce<UploadedPiece>(call, {
     base: position && String(position.seq),
-    records: piecesOf([first.subarray(position?.length), ...rest], cutterFor(mapper.definition)),
+    records: () => piecesOf([first.subarray(position?.length), ...rest], cutterFor(mapper.definition)),
     bytesOf,
     isUnfinished: (piece) => piece.isUnfinished === true,
     entriesOf: (piece) => ingest.entriesOf([piece]),
     onRepeat: needsEarlierEvents ? remind : undefined,
   });
+  call.reply.header("etag", tagOfUpload(position?.length ?? 0, copyIdIn(call.request.headers)));
 }
 
 /** What the cutter gives up only because the upload ends is unfinished: a line, an event or a private key. */

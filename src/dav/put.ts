@@ -16,7 +16,7 @@ export async function put(call: DavCall): Promise<string> {
   else await putCtl(call);
   session.lockTimes.unlock(path);
   // Without it davfs2 asks for the time and the tag, and then takes its own copy for the stored one.
-  if (file.kind === "entries") reply.header("last-modified", httpDate((await describe(call, path)).modifiedMs));
+  if (file.kind !== "ctl") reply.header("last-modified", httpDate((await describe(call, path)).modifiedMs));
   reply.code(204);
   return "";
 }

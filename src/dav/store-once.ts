@@ -1,44 +1,50 @@
-// A client sends a record again whenever it repeats an upload, or adds to a copy that it has uploaded before. So each
-// record gets an idempotency key that stands for the copy it was written to and every record before it there. The same
-// text written twice has two keys, and since the store keeps the keys they hold across restarts and servers.
-import { createHmac } from "node:crypto";
-import { countThatFit, type EntryText } from "../client/batcher.js";
+import type { EntryText } from "../client/batcher.js";
 import { hasCode } from "../core/errors.js";
-import { maxBatchBytes, maxBatchEntries } from "../core/limits.js";
 import type { DavCall } from "./dav-call.js";
+import { copyIdIn } from "./entity-tags.js";
+import { findOwnFile } from "./own-file.js";
+import { inBatches, type Keyed, type UploadedRecords, usedAmong, withKeys } from "./record-keys.js";
 
-/** 128 bits. */
-const keyDigits = 32;
-
-export interface UploadedRecords<Item> {
-  /**
-   * What the client's copy held before it was written to. Without it the upload is a file of the client's own, which
-   * continues an earlier one only if it begins with all of that: two logs may well have the same first line.
-   */
-  base: string | undefined;
-  records: AsyncIterable<Item>;
-  bytesOf(record: Item): string | Buffer;
-  entriesOf(record: Item): AsyncIterable<EntryText> | Iterable<EntryText>;
-  /** Whether the upload ends inside this record, which a later one may then have in another form. */
-  isUnfinished?(record: Item): boolean;
-  /** Called before anything is stored, if the upload continues no earlier one. It may throw to refuse the upload. */
-  onFirstUpload?(): void;
-  /** Sees each record that an earlier upload has stored. */
-  onRepeat?: ((record: Item) => Promise<void>) | undefined;
+/** An upload's records with their keys, and what is known of them beforehand. */
+interface Plan<Item> {
+  records: AsyncIterable<Keyed<Item>>;
+  storedRecords?: number;
+  /** A key that the first append marks as used. */
+  mark?: string | undefined;
+  /** If set, records that are stored already count as this upload's only if `mark` is used. */
+  needsMark?: boolean;
 }
-
-type Keyed<Item> = { key: string; byteLength: number; item: Item };
 
 /** Appends the entries of the records that are not stored yet, in order. */
 export async function storeOnce<Item>(call: DavCall, upload: UploadedRecords<Item>): Promise<void> {
+  if (upload.base === undefined) return void (await store(call, upload, await findOwnFile(call, upload)));
+  const copyId = copyIdIn(call.request.headers);
+  const first = await withKeys(call, upload).next();
+  if (first.done) return;
+  // A client can lose its copy's id between two uploads, so the keys leave that out unless another copy has taken them.
+  const mark = copyId && `${first.value.key}:${copyId}`;
+  if (await store(call, upload, { records: withKeys(call, upload), mark, needsMark: mark !== undefined })) return;
+  await store(call, upload, { records: withKeys(call, { ...upload, base: `${upload.base} ${copyId}` }) });
+}
+
+/** False if the plan's keys are another copy's. Nothing is stored then. */
+async function store<Item>(call: DavCall, upload: UploadedRecords<Item>, plan: Plan<Item>): Promise<boolean> {
   const lifetime = call.lifetime();
   const hasKeyForEach = upload.base !== undefined;
-  let isFirstGroup = true;
-  for await (const group of inBatches(withKeys(call, upload))) {
+  const isAnothers = async (key: string): Promise<boolean> =>
+    plan.needsMark === true && (await usedAmong(call, [key])).size === 0;
+  let { mark } = plan;
+  let position = 0;
+  for await (const group of inBatches(plan.records)) {
     lifetime.throwIfAborted();
-    const repeats = await countStored(call, group);
-    if (isFirstGroup && repeats === 0) upload.onFirstUpload?.();
-    isFirstGroup = false;
+    const known = (plan.storedRecords ?? 0) - position;
+    const repeats = known >= group.length ? group.length : Math.max(known, await countStored(call, group));
+    if (position === 0 && repeats === 0) upload.onFirstUpload?.();
+    position += group.length;
+    if (mark && repeats > Math.max(known, 0)) {
+      if (await isAnothers(mark)) return false;
+      mark = undefined;
+    }
     for (const { item } of group.slice(0, repeats)) await upload.onRepeat?.(item);
     const fresh = group.slice(repeats);
     const finished = fresh.filter(({ item }) => !upload.isUnfinished?.(item));
@@ -46,20 +52,17 @@ export async function storeOnce<Item>(call: DavCall, upload: UploadedRecords<Ite
     for (const records of [finished, fresh.slice(finished.length)]) {
       for await (const batch of inBatches(entriesOf(records, upload))) {
         lifetime.throwIfAborted();
-        await append(call, batch, hasKeyForEach);
+        let taken = await append(call, batch, hasKeyForEach, mark);
+        if (mark && taken > 0 && (await isAnothers(mark))) return false;
+        mark = undefined;
+        while (taken > 0 && taken < batch.length) {
+          batch.splice(0, taken);
+          taken = await append(call, batch, hasKeyForEach);
+        }
       }
     }
   }
-}
-
-/** The token is the HMAC's key. The store does not have it, so a key is no help in guessing a secret that was redacted. */
-async function* withKeys<Item>(call: DavCall, upload: UploadedRecords<Item>): AsyncGenerator<Keyed<Item>> {
-  let key = `${call.path}\n${upload.base ?? ""}\n`;
-  for await (const item of upload.records) {
-    const bytes = upload.bytesOf(item);
-    key = `dav:${createHmac("sha256", call.token).update(key).update(bytes).digest("hex").slice(0, keyDigits)}`;
-    yield { key, byteLength: Buffer.byteLength(bytes), item };
-  }
+  return true;
 }
 
 /** An agent's event can give several entries. The last gets the record's own key, which so means that all are stored. */
@@ -78,42 +81,32 @@ async function* entriesOf<Item>(
   }
 }
 
-/** The cuts depend only on what comes before them, so a longer upload is cut where a shorter one was. */
-async function* inBatches<Item extends { byteLength: number }>(items: AsyncIterable<Item>): AsyncGenerator<Item[]> {
-  const waiting: Item[] = [];
-  let bytes = 0;
-  for await (const item of items) {
-    waiting.push(item);
-    bytes += item.byteLength;
-    if (waiting.length <= maxBatchEntries && bytes <= maxBatchBytes) continue;
-    const batch = waiting.splice(0, countThatFit(waiting, 0));
-    bytes = waiting[0]?.byteLength ?? 0;
-    yield batch;
-  }
-  if (waiting.length > 0) yield waiting;
-}
-
 /** Records are stored in order, so a used key vouches for all before it. */
-async function countStored({ findUsedKeys, journalId }: DavCall, keyed: { key: string }[]): Promise<number> {
-  if (!findUsedKeys) throw new Error("WebDAV is served only to tokens");
+async function countStored(call: DavCall, keyed: { key: string }[]): Promise<number> {
   const keys = keyed.map(({ key }) => key);
-  const used = await findUsedKeys(journalId, keys);
+  const used = await usedAmong(call, keys);
   return keys.findLastIndex((key) => used.has(key)) + 1;
 }
 
-/** Two uploads that race to store the same record clash on its key, and the loser goes on after what the winner stored. */
-async function append(call: DavCall, batch: Keyed<EntryText>[], hasKeyForEach: boolean): Promise<void> {
-  let rest = batch;
-  while (rest.length > 0) {
-    const keys = (hasKeyForEach ? rest : rest.slice(-1)).map(({ key }) => key);
-    const entries = rest.map(({ item }) => item.bytes ?? item.text);
-    try {
-      await call.api.append(call.journalId, { entries, idempotencyKey: keys[0] as string, furtherKeys: keys.slice(1) });
-      return;
-    } catch (error) {
-      const stored = hasCode(error, "conflict") ? await countStored(call, rest) : 0;
-      if (stored === 0) throw error;
-      rest = rest.slice(stored);
-    }
+/**
+ * Gives 0 once it has stored the batch. Two uploads that race to store the same record clash on its key: the loser
+ * stores nothing, and is told how many of its entries the winner has stored.
+ */
+async function append(
+  call: DavCall,
+  batch: Keyed<EntryText>[],
+  hasKeyForEach: boolean,
+  mark?: string,
+): Promise<number> {
+  const [idempotencyKey = "", ...furtherKeys] = (hasKeyForEach ? batch : batch.slice(-1)).map(({ key }) => key);
+  if (mark) furtherKeys.push(mark);
+  const entries = batch.map(({ item }) => item.bytes ?? item.text);
+  try {
+    const { idempotent } = await call.api.append(call.journalId, { entries, idempotencyKey, furtherKeys });
+    return idempotent ? batch.length : 0;
+  } catch (error) {
+    const taken = hasCode(error, "conflict") ? await countStored(call, batch) : 0;
+    if (taken === 0) throw error;
+    return taken;
   }
 }

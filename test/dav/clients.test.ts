@@ -99,6 +99,19 @@ test(
 );
 
 test(
+  "two davfs2 mounts with one token each get the same text stored",
+  async () => {
+    const id = await journalWith(client, line("first"));
+    const mounts = [await mountDavfs(2), await mountDavfs(2)];
+    const folders = mounts.map(({ dir }) => `${dir}/${id}`).join(" ");
+    await sh(`for folder in ${folders}; do note same >> $folder/entries; echo tick >> $folder/ingest/log; done`);
+    for (const { unmount } of mounts) await unmount();
+    expect((await textsIn(id)).sort()).toEqual(["first", "same", "same", "tick", "tick"]);
+  },
+  slowMs,
+);
+
+test(
   "rclone makes a journal, appends, reads a range and copies the whole folder",
   async () => {
     const part = await sh(`

@@ -1,9 +1,11 @@
 import { gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { pino } from "pino";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
+import { JournalError } from "../../src/core/errors.js";
 import { addDavRoutes } from "../../src/dav/dav-routes.js";
 import { createHttpServer } from "../../src/http/http-server.js";
+import { AppendEngine } from "../../src/service/append/append-engine.js";
 import { useServer } from "../support/server.js";
 import { append, databases, entriesOf, journalWith } from "../support/store.js";
 import { davClient, line, textsIn } from "./dav-client.js";
@@ -69,6 +71,36 @@ describe.each(databases)("PUT on %s", (database) => {
     for (const text of ["b", "c"]) expect(await dav.put(path, stored + line(text))).toBe(204);
     expect(await texts()).toEqual(["a", "b", "c"]);
   });
+
+  test.each(["entries", "ingest/log"])(
+    "two copies of %s that get the same text are told apart by their tags",
+    async (name) => {
+      const { id } = await journal("first");
+      const path = `${id}/${name}`;
+      async function fetchCopy() {
+        let { text, headers } = await dav.send("GET", path);
+        const upload = (added = "", hasTag = true) => {
+          text += added;
+          return dav.send("PUT", path, text, hasTag ? { "if-match": headers.get("etag") } : {});
+        };
+        const append = async (added) => ({ headers } = await upload(added));
+        return { upload, append };
+      }
+      const [early, ...racing] = await Promise.all([1, 2, 3, 4, 5].map(fetchCopy));
+      const count = async () => (await dav.read(`${id}/entries`)).match(/same/g).length;
+      await early.append(line("same"));
+      await Promise.all(racing.flatMap((copy) => [copy.upload(line("same")), copy.upload()]));
+      expect(await count()).toBe(5);
+      await Promise.all([early, ...racing].map((copy) => copy.append(line("same"))));
+      expect(await count()).toBe(10);
+      await early.upload(line("same"), false);
+      expect(await count()).toBe(11);
+
+      const allAtOnce = await Promise.all([1, 2, 3].map(fetchCopy));
+      await Promise.all(allAtOnce.flatMap((copy, n) => [copy.upload(line("same").repeat(n + 1)), copy.upload()]));
+      expect(await count()).toBe(17);
+    },
+  );
 
   test("refuses any change to stored lines, and stores nothing of that upload", async () => {
     const { path, stored, texts } = await journal("a", "b", "c");
@@ -168,6 +200,37 @@ describe.each(databases)("PUT on %s", (database) => {
       expect(await dav.put(`${id}/ingest/log`, body)).toBe(204);
     expect((await dav.read(`${id}/entries`)).match(/(?<=")v\d(?=")/g)).toEqual(["v1", "v2", "v3", "v1", "v4"]);
   });
+
+  const logOf = (count: number) => Array.from({ length: count }, (_, n) => `v${n}\n`).join("");
+  const logged = async (id: string) =>
+    (await dav.read(`${id}/entries`))
+      .match(/(?<=")v\d+(?=")/g)
+      .map((text) => `${text}\n`)
+      .join("");
+
+  test("ingest takes two files whole, however many lines they share", async () => {
+    const { id } = await journal();
+    const [passed, failed] = [`${logOf(1100)}v1\n\n`, `${logOf(1100)}v0\n`];
+    for (const body of [passed, failed, passed, failed]) expect(await dav.put(`${id}/ingest/log`, body)).toBe(204);
+    expect(await logged(id)).toBe(passed.slice(0, -1) + failed);
+  });
+
+  test.each([1300, 1900])(
+    "a file whose upload failed half-way goes on from there, with %i lines by then",
+    async (lines) => {
+      const { id } = await journal();
+      const path = `${id}/ingest/log`;
+      expect(await dav.put(path, logOf(100))).toBe(204);
+      const { append: store } = AppendEngine.prototype;
+      const failing = vi.spyOn(AppendEngine.prototype, "append");
+      const isDown = async () => Promise.reject(new JournalError("unavailable", "down"));
+      failing.mockImplementationOnce(store).mockImplementationOnce(isDown);
+      expect(await dav.put(path, logOf(1300)).finally(() => failing.mockRestore())).toBe(503);
+      expect((await server.store.api.getHead(id)).seq).toBe(500);
+      for (const count of [lines, lines, 2000]) expect(await dav.put(path, logOf(count))).toBe(204);
+      expect(await logged(id)).toBe(logOf(2000));
+    },
+  );
 
   test.each(["log", "claude-stream"])("ingest/%s goes on after an upload that ended in mid-line", async (format) => {
     for (const appends of [false, true]) {
