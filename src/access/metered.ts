@@ -22,8 +22,8 @@ export interface Meter {
   refund?(bytes: number): void | Promise<void>;
 }
 
-/** Whether a journal has an append with this idempotency key already. */
-export type ReplayTest = (journalId: string, idempotencyKey: string) => Promise<boolean>;
+/** Whether the request was stored before, going by its keys. */
+export type ReplayTest = (journalId: string, request: AppendRequest) => Promise<boolean>;
 
 /** The same calls, each counted first. Sealing and closing are free, so a journal can always be ended. */
 export function metered(api: Writes, meter: Meter, isReplay?: ReplayTest): Writes {
@@ -61,7 +61,7 @@ export function metered(api: Writes, meter: Meter, isReplay?: ReplayTest): Write
       } catch (error) {
         if (!hasCode(error, "storage_full")) throw error;
         // A replay stores nothing, and refusing it would tell its writer that the entries are missing.
-        if (await isReplay?.(journalId, request.idempotencyKey)) return api.append(journalId, request);
+        if (await isReplay?.(journalId, request)) return api.append(journalId, request);
         if (!isLastWords(request, bytes)) throw error;
         await meter.take(bytes, true);
       }

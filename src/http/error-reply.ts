@@ -10,7 +10,7 @@ declare module "fastify" {
   }
 }
 
-export const statuses: Record<ErrorCode, number> = {
+const statuses: Record<ErrorCode, number> = {
   bad_request: 400,
   unauthenticated: 401,
   forbidden: 403,
@@ -29,33 +29,38 @@ export const statuses: Record<ErrorCode, number> = {
 };
 
 export function replyWithError(thrown: Error, request: FastifyRequest, reply: FastifyReply): FastifyReply {
-  const {
-    code,
-    message,
-    retryable,
-    retryAfterMs = 1000,
-    entryIndex,
-    cause,
-  } = toJournalError(thrown as FastifyError, request);
-  const requestId = newId("req");
-  if (statuses[code] >= 500 && !reply.raw.destroyed) request.log.error({ request_id: requestId, err: cause }, message);
-  if (retryable) reply.header("retry-after", Math.ceil(retryAfterMs / 1000));
-  if (code === "unauthenticated") reply.header("www-authenticate", "Bearer");
-  const isUnsupported = thrown instanceof UnsupportedEncoding;
-  if (isUnsupported) reply.header("accept-encoding", "gzip");
+  const { error, requestId } = beginErrorReply(thrown, request, reply);
+  const { code, message, retryable, entryIndex } = error;
   const body: ErrorReply = {
     contract_version: request.routeOptions.config?.errorContractVersion,
     error: { code, message, retryable, request_id: requestId, entry_index: entryIndex },
   };
-  return (
-    reply
-      .removeHeader("content-range")
-      // Closing on a client that is still sending would reset it before it reads this.
-      .removeHeader("connection")
-      .code(isUnsupported ? 415 : statuses[code])
-      .type("application/json")
-      .send(body)
-  );
+  return reply.type("application/json").send(body);
+}
+
+/** Logs the failure, and sets the reply's status and headers. */
+export function beginErrorReply(
+  thrown: Error,
+  request: FastifyRequest,
+  reply: FastifyReply,
+): { error: JournalError; requestId: string } {
+  const error = toJournalError(thrown as FastifyError, request);
+  const { code, message, cause } = error;
+  const requestId = newId("req");
+  if (statuses[code] >= 500 && !reply.raw.destroyed) request.log.error({ request_id: requestId, err: cause }, message);
+  if (error.retryable) askForRetry(reply, error);
+  if (code === "unauthenticated") reply.header("www-authenticate", "Bearer");
+  const isUnsupported = thrown instanceof UnsupportedEncoding;
+  if (isUnsupported) reply.header("accept-encoding", "gzip");
+  reply.removeHeader("content-range");
+  // Closing on a client that is still sending would reset it before it reads the reply.
+  reply.removeHeader("connection");
+  reply.code(isUnsupported ? 415 : statuses[code]);
+  return { error, requestId };
+}
+
+export function askForRetry(reply: FastifyReply, { retryAfterMs = 1000 }: JournalError): void {
+  reply.header("retry-after", Math.ceil(retryAfterMs / 1000));
 }
 
 export function toJournalError(error: FastifyError, request: FastifyRequest): JournalError {

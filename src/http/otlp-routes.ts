@@ -1,14 +1,14 @@
 // OTLP/HTTP. All that reads its messages is loaded with the first request.
 import * as Type from "@sinclair/typebox";
-import type { FastifyError, FastifyReply, FastifyRequest } from "fastify";
+import type { FastifyReply, FastifyRequest } from "fastify";
 import { requirePermission } from "../access/caller.js";
 import { JournalError } from "../core/errors.js";
 import { sha256 } from "../core/hashing.js";
 import { concatInSlices } from "../core/pacer.js";
 import type { Encoding, Signal } from "../otlp/messages.js";
 import { isPassing } from "../otlp/passing-failures.js";
-import { statuses, toJournalError } from "./error-reply.js";
-import { bodyTooLarge, UnsupportedEncoding } from "./request-body.js";
+import { askForRetry, beginErrorReply } from "./error-reply.js";
+import { bodyTooLarge } from "./request-body.js";
 import { BinarySchema, bytesRoute, type Call, json, type Route } from "./route.js";
 
 /** What OpenTelemetry's own collector takes. */
@@ -66,23 +66,14 @@ async function readBody({ request, bodyChunks }: Call): Promise<Buffer> {
 
 async function replyWithStatus(thrown: Error, request: FastifyRequest, reply: FastifyReply): Promise<FastifyReply> {
   const { failureBody } = await import("../otlp/replies.js");
-  const error = toJournalError(thrown as FastifyError, request);
+  const { error } = beginErrorReply(thrown, request, reply);
   const encoding = encodingOf(request);
-  let status = statuses[error.code];
-  if (status >= 500 && !reply.raw.destroyed) request.log.error({ err: error.cause }, error.message);
-  if (status === 401) reply.header("www-authenticate", "Bearer");
-  if (thrown instanceof UnsupportedEncoding) reply.header("accept-encoding", "gzip");
-  if (thrown instanceof UnsupportedEncoding || (status === 400 && !encoding)) status = 415;
+  if (reply.statusCode === 400 && !encoding) reply.code(415);
   if (isPassing(error)) {
     // An exporter drops its batch after any status but 429, 502, 503 and 504.
-    if (status !== 429) status = 503;
-    reply.header("retry-after", Math.ceil((error.retryAfterMs ?? 1000) / 1000));
+    if (reply.statusCode !== 429) reply.code(503);
+    askForRetry(reply, error);
   }
-  const body = failureBody(encoding ?? "json", status, error.message);
-  // Closing on a client that is still sending would reset it before it reads this.
-  return reply
-    .removeHeader("connection")
-    .code(status)
-    .type(mediaTypes[encoding ?? "json"])
-    .send(body);
+  const replyEncoding = encoding ?? "json";
+  return reply.type(mediaTypes[replyEncoding]).send(failureBody(replyEncoding, reply.statusCode, error.message));
 }

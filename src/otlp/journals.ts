@@ -2,7 +2,7 @@
 import { type Grant, holds } from "../access/caller.js";
 import { otlpLabel } from "../agents/otel/otel-record.js";
 import type { JournalApi } from "../core/api.js";
-import { hasCode } from "../core/errors.js";
+import { hasCode, type JournalError } from "../core/errors.js";
 import { sha256 } from "../core/hashing.js";
 import { formatTime } from "../core/time.js";
 import type { MappedRecord } from "./mapped-record.js";
@@ -46,6 +46,7 @@ export async function openJournal({ api, grant }: Sender, topic: Topic, first: M
   try {
     return await create(api, journalId, topic, first);
   } catch (error) {
+    if (hasCode(error, "storage_full")) return existingJournal(api, topic, error);
     if (!hasCode(error, "conflict", "validation_failed")) throw error;
     // This fails for a journal that was deleted, which must not come back under another id.
     if (error.code === "conflict") await api.getHead(journalId);
@@ -53,6 +54,19 @@ export async function openJournal({ api, grant }: Sender, topic: Topic, first: M
     // The name holds a secret, or someone has made a journal with this id for another purpose.
     return create(api, hashedIdOf(topic), topic, first);
   }
+}
+
+/** Without room, making a journal fails even if it exists. Records that it has already must still be acknowledged. */
+async function existingJournal(api: JournalApi, topic: Topic, noRoom: JournalError): Promise<string> {
+  for (const journalId of [hashedIdOf(topic), journalIdOf(topic)]) {
+    try {
+      await api.getHead(journalId);
+      return journalId;
+    } catch (error) {
+      if (!hasCode(error, "not_found", "forbidden")) throw error;
+    }
+  }
+  throw noRoom;
 }
 
 async function create(api: JournalApi, journalId: string, topic: Topic, first: MappedRecord): Promise<string> {

@@ -67,9 +67,8 @@ export class JournalService {
   as(caller: Caller): JournalApi {
     const known = this.#apis.get(caller);
     if (known) return known;
-    const { database, disks } = this.#parts;
     const unguarded = new CallerApi(this.#parts, caller);
-    const api = guard(unguarded, caller.grant, withinLimits(unguarded, caller, database, disks));
+    const api = guard(unguarded, caller.grant, withinLimits(unguarded, caller, this.#parts));
     this.#apis.set(caller, api);
     return api;
   }

@@ -47,6 +47,25 @@ describe.each(["SQLite", "MariaDB"] as const)("on %s", (kind) => {
     expect(await namesIn("otel-session-hidden")).toEqual(["password=[REDACTED]", "password=[REDACTED]"]);
   });
 
+  test("a record with a secret adds nothing after the fingerprint key is rotated", async () => {
+    const request = logs([log("password=hunter2-first", inSession("rotated"))]);
+    for (let round = 0; round < 3; round++) {
+      expect(await send(server, request)).toEqual(accepted);
+      await server.store.admin.rotateKey("fingerprint");
+    }
+    expect(await namesIn("otel-session-rotated")).toEqual(["password=[REDACTED]"]);
+  });
+
+  test("a token with no quota left is told that what it sends again is stored, and that what is new is not", async () => {
+    const records = ["plain", "password=hunter2-first"].map((text) => log(text, inSession("spent")));
+    await send(server, logs(records));
+    const poor = await server.newToken({ permissions: ["journal:create", "journal:append"], quotaBytes: 10 });
+    expect(await send(server, logs(records), poor)).toEqual(accepted);
+    for (const id of ["spent", "unmade"])
+      expect((await send(server, logs([log("new", inSession(id))]), poor)).status).toBe(507);
+    expect(await namesIn("otel-session-spent")).toHaveLength(2);
+  });
+
   test("a batch that failed half-way is completed by its retry", async () => {
     const request = traces(["one", "two", "three"].map((name) => span(name, inSession(`half-${name}`))));
     const { api, grant } = await server.store.service.authenticate(server.token);

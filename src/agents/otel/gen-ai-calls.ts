@@ -21,7 +21,11 @@ export function isToolSpan(record: OtelRecord): boolean {
 }
 
 export function callIdOf(record: OtelRecord): string | undefined {
-  return record.text("gen_ai.tool.call.id", "ai.toolCall.id", "tool_call.id") ?? record.spanId;
+  return statedCallIdOf(record) ?? record.spanId;
+}
+
+function statedCallIdOf(record: OtelRecord): string | undefined {
+  return record.text("gen_ai.tool.call.id", "ai.toolCall.id", "tool_call.id");
 }
 
 export function toolSpanMeaning(record: OtelRecord): Meaning {
@@ -60,7 +64,11 @@ export function toolSpanMeaning(record: OtelRecord): Meaning {
     output: record.outcome === "error" ? (record.errorText ?? result) : result,
     exitCode,
   });
-  return { tellings };
+  const id = statedCallIdOf(record);
+  if (id === undefined) return { tellings };
+  // A framework and its client may each make a span of one call. Where they differ on its outcome, both are told.
+  const call = JSON.stringify([id, name, outcome, isUnsure, exitCode]);
+  return { tellings: tellings.map((telling) => ({ ...telling, saying: `${telling.type} ${call}` })) };
 }
 
 function outcomeOf(record: OtelRecord, verdict: Verdict): Outcome {

@@ -213,7 +213,7 @@ export class AppendEngine {
         if (append.hasArtifacts) attachments.set(append, await checkAttachments(transaction, append));
       }
       const known = await knownRequests(transaction, group, states);
-      const eventKeys = group.flatMap((append) => append.events?.map((event) => event.key) ?? []);
+      const eventKeys = group.flatMap((append) => append.events?.flatMap((event) => event.knownKeys) ?? []);
       const storedEvents = new Set(await findUsedKeys(transaction, eventKeys));
       const plan = planGroup(group, states, known, attachments, storedEvents);
       await transaction.write(plan.writes);

@@ -44,6 +44,7 @@ export function planGroup(
   const requests = new Map(known.map((request) => [`${request.journal_key} ${request.append_id}`, request]));
   const added: RequestRow[] = [];
   const otherWrites: Write[] = [];
+  const isStored = (event: DraftedEvent): boolean => event.knownKeys.some((key) => storedEvents.has(key));
 
   const outcomes = group.map((append) => {
     const extension = extensions.get(append.journalKey);
@@ -55,7 +56,7 @@ export function planGroup(
     if (earlier?.request_hash === append.requestHash) return resultOf(journal, earlier, true);
     if (earlier)
       return new JournalError("conflict", `idempotency key ${quote(append.key)} was used for a different request`);
-    const isRepeat = append.events?.every((event) => storedEvents.has(event.key));
+    const isRepeat = append.events?.every(isStored);
     if (isRepeat) return resultSince(journal.head_seq, journal, append.key);
     if (journal.closed_at !== null) return closedError(journal.journal_id);
     const attachment = attachments.get(append) ?? [];
@@ -65,7 +66,7 @@ export function planGroup(
     if (append.events) {
       const seqBefore = journal.head_seq;
       for (const event of append.events) {
-        if (storedEvents.has(event.key)) continue;
+        if (isStored(event)) continue;
         storedEvents.add(event.key);
         extension.add(event.drafts, append.caller.writer, append.source);
         added.push(rowOfEvent(event, extension));

@@ -5,17 +5,19 @@ import type { Database } from "../../store/database.js";
 import { findState } from "../../store/tables/journal-rows.js";
 import { findRequests } from "../../store/tables/request-rows.js";
 import { addUsedBytes } from "../../store/tables/token-rows.js";
-import type { DiskRoom } from "./disk-room.js";
+import { areAllStored } from "../append/keyed-events.js";
+import type { ServiceParts } from "../service-parts.js";
 
 /** How far past its token's quota a run may go to record that it reached it. */
 const lastWordsAllowanceBytes = 1024 * 1024;
 
 /** `api`, held to the room on each disk and to the quota of the caller's token. */
-export function withinLimits(api: Writes, caller: Caller, database: Database, disks: DiskRoom[]): Writes {
+export function withinLimits(api: Writes, caller: Caller, { database, disks, keyring }: ServiceParts): Writes {
   const meters = disks.map((disk) => disk.meterFor(confinedWriterOf(caller)));
   const { quotaBytes } = caller.grant;
   if (quotaBytes !== undefined) meters.unshift(tokenQuota(database, caller, quotaBytes));
-  const isReplay: ReplayTest = async (journalId, key) => {
+  const isReplay: ReplayTest = async (journalId, { idempotencyKey: key, events }) => {
+    if (events) return areAllStored(database, events, caller.tenantId, keyring);
     const state = isJournalId(journalId) ? await findState(database, { ...caller, journalId }) : undefined;
     return state !== undefined && (await findRequests(database, [key], [state.journal_key])).length > 0;
   };
