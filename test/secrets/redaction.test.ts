@@ -159,3 +159,26 @@ test.each([
     true,
   );
 });
+
+test.each([
+  { password: { old: "hunter2", new: "hunter2" } },
+  { api_key: { primary: "hunter2" } },
+  { db_password: { prod: { current: ["hunter2"] } } },
+  { name: "db_password", value: { plaintext: "hunter2" } },
+  { client_secret: { github: "Zq8hunter2Xw4Lp9Rt" } },
+  { [`${"app.config.".repeat(12)}db_password`]: "hunter2" },
+])("takes a secret within an object under a secret's name, or under a long name: %j", (given) => {
+  const redacted = redactor.json(given);
+  expect(redactor.mayAffect(JSON.stringify(given))).toBe(true);
+  expect(JSON.stringify(redacted)).not.toContain("hunter2");
+  expect(redactor.json(redacted)).toBe(redacted);
+});
+
+test.each([
+  { password: { type: "string", format: "password", description: "What the user signs in with", minLength: 1024 } },
+  { api_key: { id: "3f2b8c1e-7a4d-4e9b-9c55-0d1e2f3a4b5c", env: "OPENAI_API_KEY", command: "pass show openai" } },
+  { access_token: { scope: "read", expires_at: "2027-01-05T18:00:00Z", created: "2027-01-05T17:00:00.123Z" } },
+  { token: { text: "Hello" } },
+])("keeps what only describes a secret: %j", (given) => {
+  expect(redactor.json(given)).toBe(given);
+});

@@ -148,8 +148,12 @@ export class JsonRedaction {
       const program = object.command ?? object.cmd ?? object.program;
       return this.#array(value, key, fingerprint, typeof program === "string" ? program : "");
     }
-    if (typeof value !== "string") return this.value(value, key, fingerprint);
-    return this.value(value, nameGivenByMembers(object, objectName, key) ?? key);
+    if (typeof value === "string")
+      return this.value(value, nameGivenByMembers(object, objectName, key) ?? nameWithin(objectName, key));
+    const name = isJsonObject(value)
+      ? (secretNameBeside(object, key) ?? nameWithin(objectName, key))
+      : nameWithin(objectName, key);
+    return this.value(value, name, fingerprint);
   }
 
   /** Strings side by side may be a command's words, or a name and its value. `program` is the one that they are given to. */
@@ -211,13 +215,23 @@ function findInWordList(words: readonly string[], program: string | undefined): 
 
 /** The secret's name that a member has from the members beside it, or from the object that it is in. */
 function nameGivenByMembers(object: JsonObject, objectName: string, key: string): string | undefined {
-  const namingKeys = namingKeysOf.get(key);
-  const names = namingKeys?.map((namingKey) => object[namingKey]);
-  const sibling = names?.find((name) => typeof name === "string" && kindOfName(name));
-  if (sibling) return sibling as string;
+  const sibling = secretNameBeside(object, key);
+  if (sibling) return sibling;
   if (!kindOfName(objectName) || kindOfName(key) || isCommandKey(key)) return undefined;
-  const isWithin = namingKeys === nameKeys || (collection.test(objectName) && !describingKey.test(key));
+  const isWithin = namingKeysOf.get(key) === nameKeys || (collection.test(objectName) && !describingKey.test(key));
   return isWithin ? objectName : undefined;
+}
+
+function secretNameBeside(object: JsonObject, key: string): string | undefined {
+  const names = namingKeysOf.get(key)?.map((namingKey) => object[namingKey]);
+  return names?.find((name): name is string => typeof name === "string" && kindOfName(name) !== undefined);
+}
+
+/** Within an object that surely holds a secret, `{"password":{"old":…}}` reads as `password_old` would. */
+function nameWithin(objectName: string, key: string): string {
+  if (kindOfName(objectName) !== "sure" || kindOfName(key) || isCommandKey(key)) return key;
+  const joined = `${objectName}_${key}`;
+  return kindOfName(joined) ? joined : key;
 }
 
 /** The string before an item, if it names a secret and the item is not just one more name in a list. */

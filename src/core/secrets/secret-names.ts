@@ -44,8 +44,9 @@ const otherPasses = setOf(
 const known = new Map<string, NameKind | null>();
 const maxKnownNames = 4096;
 
-export function kindOfName(name: string): NameKind | undefined {
-  if (name.length > maxNameChars) return undefined;
+/** A long name, such as a path of dotted keys, is judged by its end. */
+export function kindOfName(whole: string): NameKind | undefined {
+  const name = whole.length > maxNameChars ? whole.slice(-maxNameChars) : whole;
   let kind = known.get(name);
   if (kind === undefined) {
     kind = (holdsHint.test(name) && classify(name)) || null;
