@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { maxBatchEntries } from "../../src/core/limits.js";
 import { type Mount, startMount } from "../../test/support/mount.js";
 import { startProxy } from "../../test/support/proxy.js";
 import { startServed } from "../../test/support/server-process.js";
@@ -76,10 +77,16 @@ async function startDraining(entries: number): Promise<Workload> {
         rig.setAway(true);
         await shell(lineByLine);
         let startMs: number | undefined;
-        rig.proxy.cutsRequest = (request) => {
-          if (startMs === undefined && request.includes("idempotency-key")) startMs = performance.now();
-          return false;
-        };
+        let requests = 0;
+        // Asking for the head all along would take a share of the cores that the base is spared.
+        await new Promise<void>((onLastRequest) => {
+          rig.proxy.cutsRequest = (request) => {
+            if (!request.includes("idempotency-key")) return false;
+            startMs ??= performance.now();
+            if (++requests * maxBatchEntries >= entries) onLastRequest();
+            return false;
+          };
+        });
         await shell(untilDelivered);
         return (performance.now() - (startMs as number)) / 1000;
       }),

@@ -16,6 +16,8 @@ const pauseMs = {
 const refreshEveryMs = 10_000;
 const limitedRefreshEveryMs = 300_000;
 const journalsAtOnce = 8;
+/** After this long the lease is given back, so that a `journal spool` command gets its turn. */
+const maxStretchMs = 1000;
 
 /** How long `catchUp` waits: for a sign of progress, for one from a server that is away, and in all. */
 const patienceMs = { progress: 5000, away: 1000, total: 30_000 };
@@ -128,15 +130,19 @@ export class Courier {
     if (!isBacklog) await this.#wait(pauseMs.gathering - (performance.now() - startMs));
   }
 
-  /** Sends one request for each journal. It rejects only if none got through, and says whether older writes remain. */
+  /** Sends at least one request for each journal. It rejects only if none got through, and says whether older writes remain. */
   async #deliverRound(): Promise<boolean> {
     const lastId = this.#queue.lastId();
     const waiting = this.#sendable();
     const unsent = [...waiting];
     const errors: unknown[] = [];
+    const endMs = performance.now() + maxStretchMs;
+    // A journal that has the server to itself goes on with its backlog. Newer writes are left to gather.
+    const mayGoOn = (through: number): boolean =>
+      through < lastId && !this.#isStopped && performance.now() < endMs && this.#sendable().length === 1;
     const work = async (): Promise<void> => {
       while (unsent.length > 0 && !this.#isStopped) {
-        await this.#deliver(unsent.shift() as JournalRow).catch((error) => errors.push(error));
+        await this.#deliver(unsent.shift() as JournalRow, mayGoOn).catch((error) => errors.push(error));
       }
     };
     await Promise.all(Array.from({ length: journalsAtOnce }, work));
@@ -145,9 +151,11 @@ export class Courier {
     return waiting.some((journal) => this.#queue.next(journal, 1).some(({ id }) => id <= lastId));
   }
 
-  async #deliver(journal: JournalRow): Promise<void> {
-    const { count, refusal } = await deliverNext(this.#queue, this.#link.client, journal);
-    if (count > 0) this.#tasks.onDelivered(journal.journal_id);
+  async #deliver(journal: JournalRow, mayGoOn: (through: number) => boolean): Promise<void> {
+    const { refusal } = await deliverNext(this.#queue, this.#link.client, journal, {
+      mayGoOn,
+      onDelivered: () => this.#tasks.onDelivered(journal.journal_id),
+    });
     if (refusal)
       this.#tasks.report(`the server refused a write to ${journal.journal_id}, which the spool keeps: ${refusal}`);
   }

@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import type { JournalApi } from "../core/api.js";
 import { hasCode, type JournalError } from "../core/errors.js";
 import { newSpoolKey } from "../core/ids.js";
@@ -17,6 +18,16 @@ interface Parcel {
   first: WriteOutline;
   through: number;
   key: string;
+  bodies: Buffer[];
+}
+
+/** The server has taken the request, and perhaps said how far the journal has got, or it has refused it. */
+type Answer = { progress?: Partial<Head> | undefined; refusal?: JournalError };
+
+export interface Stretch {
+  /** Whether another request may follow the one that ends with this write. */
+  mayGoOn(through: number): boolean;
+  onDelivered(): void;
 }
 
 export interface Delivery {
@@ -25,18 +36,57 @@ export interface Delivery {
   refusal?: string;
 }
 
-/** Sends a journal's next request. It rejects if a later try may succeed. The caller holds the lease. */
-export async function deliverNext(queue: Queue, api: JournalApi, journal: JournalRow): Promise<Delivery> {
-  const parcel = await packParcel(queue, journal);
-  if (!parcel) return { count: 0 };
-  const { first, through } = parcel;
-  let progress: Partial<Head> | undefined;
+/**
+ * Sends a journal's next request, and with a `stretch` more of its backlog. It rejects if a later try may succeed. The
+ * caller holds the lease.
+ *
+ * Only one request is under way at a time, which keeps the order. Meanwhile the one before is taken off the disk, and the
+ * one after is packed.
+ */
+export async function deliverNext(
+  queue: Queue,
+  api: JournalApi,
+  journal: JournalRow,
+  stretch?: Stretch,
+): Promise<Delivery> {
+  let parcel = await packParcel(queue, journal, queue.next(journal, 1)[0]);
+  let count = 0;
+  let noteEarlier = async (): Promise<number> => 0;
+  while (parcel) {
+    const sent: Parcel = parcel;
+    const sending = answerTo(send(queue, api, journal.target ?? journal.journal_id, sent), sent.first);
+    const packing: Promise<Parcel | undefined> | undefined = stretch?.mayGoOn(sent.through)
+      ? packFollowing(queue, journal, sent)
+      : undefined;
+    const noting = noteEarlier();
+    // A failure must not give the lease back while any of these is still at work.
+    await Promise.allSettled([sending, packing, noting]);
+    const { progress, refusal } = await sending;
+    count += await noting;
+    if (refusal) return { count, refusal: await keepRefused(queue, journal, sent.first, refusal) };
+    noteEarlier = () => noteDelivered(queue, journal, sent, progress).finally(stretch?.onDelivered);
+    // If the disk is full, taking this request off it makes the room that the next one needs.
+    parcel = await packing?.catch(() => undefined);
+  }
+  return { count: count + (await noteEarlier()) };
+}
+
+async function answerTo(sending: Promise<Answer["progress"]>, first: WriteOutline): Promise<Answer> {
   try {
-    progress = await send(queue, api, journal, journal.target ?? journal.journal_id, parcel);
+    return { progress: await sending };
   } catch (error) {
     if (isTrouble(error)) throw error;
-    if (!meansDone(error, first)) return keepRefused(queue, journal, first, error as JournalError);
+    return meansDone(error, first) ? {} : { refusal: error as JournalError };
   }
+}
+
+/** Gives the number of writes. */
+function noteDelivered(
+  queue: Queue,
+  journal: JournalRow,
+  { first, through }: Parcel,
+  progress: Answer["progress"],
+): Promise<number> {
   return queue.file.commit(() => {
     for (const hash of attachmentsOf(first)) new Uploads(queue).remove(hash);
     const count = queue.remove(journal, first.id, through);
@@ -44,19 +94,41 @@ export async function deliverNext(queue: Queue, api: JournalApi, journal: Journa
     // What was known of a journal whose writes went elsewhere says nothing about it any more.
     if (now.target !== null && now.undelivered === 0) queue.removeJournal(now);
     if (now.target === null && progress) queue.rememberHead(now.journal_id, { ...lastSeenHead(now), ...progress });
-    return { count };
+    return count;
   });
 }
 
+/**
+ * After a crash a request may be repeated although the next was stored. That is harmless only under a key of the spool's
+ * own, which the server never forgets.
+ */
+async function packFollowing(
+  queue: Queue,
+  journal: JournalRow,
+  { first, through }: Parcel,
+): Promise<Parcel | undefined> {
+  if (!canJoin(first) || first.bytes > maxJoinedBytes) return undefined;
+  // This lets the request that is under way leave first.
+  await setImmediate();
+  const [next] = queue.next(journal, 1, through);
+  return next && canJoin(next) && next.bytes <= maxJoinedBytes ? packParcel(queue, journal, next) : undefined;
+}
+
 /** Its extent and key are on the disk before it is first sent, so a try whose outcome is unknown is repeated exactly. */
-async function packParcel(queue: Queue, journal: JournalRow): Promise<Parcel | undefined> {
-  const [first] = queue.next(journal, 1);
+async function packParcel(
+  queue: Queue,
+  journal: JournalRow,
+  first: WriteOutline | undefined,
+): Promise<Parcel | undefined> {
   if (!first) return undefined;
-  if (first.through !== null) return { first, through: first.through, key: first.key as string };
-  const through = canJoin(first) ? lastThatFits(queue.next(journal, maxBatchEntries - first.count + 1)) : first.id;
   const key = first.key ?? newSpoolKey();
-  await queue.file.commit(() => queue.bind(first.id, through, key));
-  return { first, through, key };
+  const through = first.through ?? lastToJoin(queue, journal, first);
+  if (first.through === null) await queue.file.commit(() => queue.bind(first.id, through, key));
+  return { first, through, key, bodies: queue.bodies(journal, first.id, through) };
+}
+
+function lastToJoin(queue: Queue, journal: JournalRow, first: WriteOutline): number {
+  return canJoin(first) ? lastThatFits(queue.next(journal, maxBatchEntries - first.count + 1, first.id - 1)) : first.id;
 }
 
 /** An append under its writer's own key goes alone, under that key. */
@@ -80,11 +152,9 @@ function lastThatFits(writes: readonly WriteOutline[]): number {
 async function send(
   queue: Queue,
   api: JournalApi,
-  journal: JournalRow,
   journalId: string,
-  { first, through, key }: Parcel,
-): Promise<Partial<Head> | undefined> {
-  const bodies = queue.bodies(journal, first.id, through);
+  { first, key, bodies }: Parcel,
+): Promise<Answer["progress"]> {
   if (first.kind === "close") return api.closeJournal(journalId);
   if (first.kind === "labels") return api.changeLabels(journalId, JSON.parse(String(bodies[0])));
   if (first.kind !== "append") {
@@ -118,7 +188,7 @@ async function keepRefused(
   journal: JournalRow,
   first: WriteOutline,
   error: JournalError,
-): Promise<Delivery> {
+): Promise<string> {
   const isUsedKey = first.kind === "append" && error.code === "conflict";
   // Later entries must not overtake earlier ones. But a label is no entry, and a used key has had its entries stored.
   const standsAlone = first.kind === "labels" || isUsedKey;
@@ -129,5 +199,5 @@ async function keepRefused(
     queue.refuse(journal, first.id, refusal, !standsAlone);
     if (hasCode(error, "journal_closed", "gone")) queue.markClosed(journal);
   });
-  return { count: 0, refusal };
+  return refusal;
 }

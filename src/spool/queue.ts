@@ -94,9 +94,9 @@ export class Queue {
   }
 
   /** The writes that are next to go, oldest first. */
-  next({ journal_key: journalKey }: JournalRow, limit: number): WriteOutline[] {
-    const unrefused = `select ${outlineColumns} from ${writesOfJournal} and refusal is null`;
-    return this.file.all(`${unrefused} order by w.id limit ?`, journalKey, limit);
+  next({ journal_key: journalKey }: JournalRow, limit: number, afterId = 0): WriteOutline[] {
+    const unrefused = `select ${outlineColumns} from ${writesOfJournal} and w.id > ? and refusal is null`;
+    return this.file.all(`${unrefused} order by w.id limit ?`, journalKey, afterId, limit);
   }
 
   /** Refused writes too. */

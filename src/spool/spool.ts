@@ -91,7 +91,7 @@ export class Spool {
       closeJournal: (id) => writes.closeJournal(id),
       sealJournal: async (id) => {
         await this.catchUp(id);
-        if (this.backlogs(id).length === 0) return this.#link.client.sealJournal(id);
+        if (this.backlogs(id).length === 0) return this.#link.whileAnswering(() => this.#link.client.sealJournal(id));
         throw new JournalError(
           "unavailable",
           `journal ${id} cannot be sealed until the spool has delivered its writes`,
