@@ -51,6 +51,7 @@ export async function mapBatch(summaries: readonly JsonObject[]): Promise<Mapped
 class Family {
   readonly #spans = new Map<string, OtelRecord>();
   readonly #conversations = new Map<OtelRecord, string | undefined>();
+  readonly #outcomes = new Map<OtelRecord, string>();
   readonly #spawned = new Set<string | undefined>();
 
   add(record: OtelRecord): void {
@@ -81,6 +82,20 @@ class Family {
     return this.#spawned.has(conversation);
   }
 
+  /** A framework and its client may each make a span of one call. Where they differ on its outcome, both are told. */
+  repeatsCall(record: OtelRecord, caller: OtelRecord): boolean {
+    if (!isToolSpan(record) || callIdOf(record) !== callIdOf(caller)) return false;
+    return this.#outcomeOf(record) === this.#outcomeOf(caller);
+  }
+
+  #outcomeOf(call: OtelRecord): string {
+    if (!this.#outcomes.has(call)) {
+      const end = meaningOf(call).tellings.at(-1);
+      this.#outcomes.set(call, JSON.stringify([end?.tool?.name, end?.status, end?.exitCode]));
+    }
+    return this.#outcomes.get(call) as string;
+  }
+
   #parentOf({ traceId, parentSpanId }: OtelRecord): OtelRecord | undefined {
     return parentSpanId === undefined ? undefined : this.#spans.get(`${traceId} ${parentSpanId}`);
   }
@@ -95,7 +110,8 @@ function mapRecord(record: OtelRecord, family: Family): MappedRecord {
   const caller = record.agent ? undefined : ancestors.find(isToolSpan);
   const isBriefed = caller !== undefined || family.isSpawned(conversationId);
   const cwd = textAt(record.resource["process.working_directory"]);
-  const envelopes = tellings.map((telling) => {
+  const told = caller && family.repeatsCall(record, caller) ? [] : tellings;
+  const envelopes = told.map((telling) => {
     const type = isBriefed && telling.type === userMessage.type ? brief.type : telling.type;
     const agentId = telling.agentId ?? (caller && isSubagents(telling) ? callIdOf(caller) : undefined);
     return envelopeOf({ ...telling, type, agentId }, record, cwd);

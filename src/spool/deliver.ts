@@ -18,7 +18,8 @@ interface Parcel {
   first: WriteOutline;
   through: number;
   key: string;
-  bodies: Buffer[];
+  /** An append's entries, or else the one line of its request. */
+  lines: Buffer[];
 }
 
 /** The server has taken the request, and perhaps said how far the journal has got, or it has refused it. */
@@ -124,7 +125,9 @@ async function packParcel(
   const key = first.key ?? newSpoolKey();
   const through = first.through ?? lastToJoin(queue, journal, first);
   if (first.through === null) await queue.file.commit(() => queue.bind(first.id, through, key));
-  return { first, through, key, bodies: queue.bodies(journal, first.id, through) };
+  const bodies = queue.bodies(journal, first.id, through);
+  const lines = first.kind === "append" ? bodies.flatMap((body) => [...splitLines(body)]) : bodies;
+  return { first, through, key, lines };
 }
 
 function lastToJoin(queue: Queue, journal: JournalRow, first: WriteOutline): number {
@@ -153,20 +156,23 @@ async function send(
   queue: Queue,
   api: JournalApi,
   journalId: string,
-  { first, key, bodies }: Parcel,
+  { first, key, lines }: Parcel,
 ): Promise<Answer["progress"]> {
   if (first.kind === "close") return api.closeJournal(journalId);
-  if (first.kind === "labels") return api.changeLabels(journalId, JSON.parse(String(bodies[0])));
+  if (first.kind === "labels") return api.changeLabels(journalId, JSON.parse(String(lines[0])));
   if (first.kind !== "append") {
-    await api.createJournal({ ...JSON.parse(String(bodies[0])), journal_id: journalId });
+    await api.createJournal({ ...JSON.parse(String(lines[0])), journal_id: journalId });
     return undefined;
   }
   for (const hash of attachmentsOf(first)) {
     const bytes = new Uploads(queue).read(hash);
     if (bytes) await api.uploadArtifact(bytes, hash);
   }
-  const entries = bodies.flatMap((body) => [...splitLines(body)]);
-  const result = await api.append(journalId, { entries, idempotencyKey: key, source: first.source ?? undefined });
+  const result = await api.append(journalId, {
+    entries: lines,
+    idempotencyKey: key,
+    source: first.source ?? undefined,
+  });
   return { seq: result.last_seq, head_hash: result.head_hash, head_sealed: false };
 }
 

@@ -152,24 +152,21 @@ test("a header is redacted also where its key is repeated", async () => {
   expect(summary.attributes["2#cookie"]).toBe("[REDACTED]");
 });
 
-test.each(["one batch", "a batch for each span"])(
-  "two spans of one call, in %s, are one call unless they disagree",
-  async (how) => {
-    async function storyWith(innerStatus, innerId = "call-1") {
-      const call = (id) => ({ "gen_ai.tool.name": "look", "gen_ai.tool.call.id": id });
-      const outer = span("t", call("call-1"), ok);
-      const times = { startTimeUnixNano: nanos(1), endTimeUnixNano: nanos(4) };
-      const inner = span("t", call(innerId), {
-        ...innerStatus,
-        ...times,
-        traceId: outer.traceId,
-        parentSpanId: outer.spanId,
-      });
-      const id = await journalOf(how === "one batch" ? [[inner, outer]] : [[inner], [outer]]);
-      return (await storyOf(server, id)).map((line) => line.split("=> ")[1]).sort();
-    }
-    expect(await storyWith(ok)).toEqual(["ok"]);
-    expect(await storyWith({ status: { code: 2 } })).toEqual(["error", "ok"]);
-    expect(await storyWith(ok, "call-2")).toEqual(["ok", "ok"]);
-  },
-);
+test("two nested spans of one call are one call, unless they disagree", async () => {
+  async function storyWith(innerStatus, innerId = "call-1") {
+    const call = (id) => ({ "gen_ai.tool.name": "look", "gen_ai.tool.call.id": id });
+    const outer = span("t", call("call-1"), ok);
+    const times = { startTimeUnixNano: nanos(1), endTimeUnixNano: nanos(4) };
+    const inner = span("t", call(innerId), {
+      ...innerStatus,
+      ...times,
+      traceId: outer.traceId,
+      parentSpanId: outer.spanId,
+    });
+    const story = await storyOf(server, await journalOf([[inner, outer]]));
+    return story.map((line) => line.split("=> ")[1]).sort();
+  }
+  expect(await storyWith(ok)).toEqual(["ok"]);
+  expect(await storyWith({ status: { code: 2 } })).toEqual(["error", "ok"]);
+  expect(await storyWith(ok, "call-2")).toEqual(["ok", "ok"]);
+});

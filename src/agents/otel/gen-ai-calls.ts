@@ -21,11 +21,7 @@ export function isToolSpan(record: OtelRecord): boolean {
 }
 
 export function callIdOf(record: OtelRecord): string | undefined {
-  return statedCallIdOf(record) ?? record.spanId;
-}
-
-function statedCallIdOf(record: OtelRecord): string | undefined {
-  return record.text("gen_ai.tool.call.id", "ai.toolCall.id", "tool_call.id");
+  return record.text("gen_ai.tool.call.id", "ai.toolCall.id", "tool_call.id") ?? record.spanId;
 }
 
 export function toolSpanMeaning(record: OtelRecord): Meaning {
@@ -64,11 +60,7 @@ export function toolSpanMeaning(record: OtelRecord): Meaning {
     output: record.outcome === "error" ? (record.errorText ?? result) : result,
     exitCode,
   });
-  const id = statedCallIdOf(record);
-  if (id === undefined) return { tellings };
-  // A framework and its client may each make a span of one call. Where they differ on its outcome, both are told.
-  const call = JSON.stringify([id, name, outcome, isUnsure, exitCode]);
-  return { tellings: tellings.map((telling) => ({ ...telling, saying: `${telling.type} ${call}` })) };
+  return { tellings };
 }
 
 function outcomeOf(record: OtelRecord, verdict: Verdict): Outcome {
