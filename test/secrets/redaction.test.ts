@@ -162,6 +162,7 @@ test.each([
 
 test.each([
   { password: { old: "hunter2", new: "hunter2" } },
+  { name: "db_password", value: ["hunter2"] },
   { api_key: { primary: "hunter2" } },
   { db_password: { prod: { current: ["hunter2"] } } },
   { name: "db_password", value: { plaintext: "hunter2" } },
@@ -179,6 +180,10 @@ test.each([
   { api_key: { id: "3f2b8c1e-7a4d-4e9b-9c55-0d1e2f3a4b5c", env: "OPENAI_API_KEY", command: "pass show openai" } },
   { access_token: { scope: "read", expires_at: "2027-01-05T18:00:00Z", created: "2027-01-05T17:00:00.123Z" } },
   { token: { text: "Hello" } },
+  { access_token: { test: "passed", previous: "expired" } },
+  { "src/auth/password": { old: "a=1+b2", new: "const a = 2" } },
+  { name: `${"login form > ".repeat(8)}it rejects an expired session token`, value: "failed" },
+  { [`${"src/app/".repeat(12)}reset-password`]: "modified" },
 ])("keeps what only describes a secret: %j", (given) => {
   expect(redactor.json(given)).toBe(given);
 });

@@ -3,7 +3,7 @@ import { findInArguments, findInCommand } from "./commands/command-secrets.js";
 import { DecodedText } from "./decoded-text.js";
 import { findInText, hasHint } from "./find-in-text.js";
 import { RepeatedSecrets } from "./repeated-secrets.js";
-import { kindOfName } from "./secret-names.js";
+import { isProseOrPath, kindOfName } from "./secret-names.js";
 import { isSecretUnder, looksChosen, looksRandom } from "./secret-values.js";
 import { endOfMatch, mergeSpans, redactedMark, replaceSpans, type Span, shiftSpans } from "./spans.js";
 
@@ -148,12 +148,14 @@ export class JsonRedaction {
       const program = object.command ?? object.cmd ?? object.program;
       return this.#array(value, key, fingerprint, typeof program === "string" ? program : "");
     }
-    if (typeof value === "string")
-      return this.value(value, nameGivenByMembers(object, objectName, key) ?? nameWithin(objectName, key));
-    const name = isJsonObject(value)
-      ? (secretNameBeside(object, key) ?? nameWithin(objectName, key))
-      : nameWithin(objectName, key);
-    return this.value(value, name, fingerprint);
+    if (typeof value === "string") {
+      const within = nameWithin(objectName, key);
+      // Plain words in such an object are more often a state or a note than a secret.
+      const ownName = within !== key && looksChosen(value) ? within : key;
+      return this.value(value, nameGivenByMembers(object, objectName, key) ?? ownName);
+    }
+    if (!Array.isArray(value) && !isJsonObject(value)) return this.value(value, key);
+    return this.value(value, secretNameBeside(object, key) ?? nameWithin(objectName, key), fingerprint);
   }
 
   /** Strings side by side may be a command's words, or a name and its value. `program` is the one that they are given to. */
@@ -229,7 +231,8 @@ function secretNameBeside(object: JsonObject, key: string): string | undefined {
 
 /** Within an object that surely holds a secret, `{"password":{"old":…}}` reads as `password_old` would. */
 function nameWithin(objectName: string, key: string): string {
-  if (kindOfName(objectName) !== "sure" || kindOfName(key) || isCommandKey(key)) return key;
+  if (kindOfName(objectName) !== "sure" || isProseOrPath(objectName) || kindOfName(key) || isCommandKey(key))
+    return key;
   const joined = `${objectName}_${key}`;
   return kindOfName(joined) ? joined : key;
 }

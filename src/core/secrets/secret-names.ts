@@ -44,9 +44,16 @@ const otherPasses = setOf(
 const known = new Map<string, NameKind | null>();
 const maxKnownNames = 4096;
 
-/** A long name, such as a path of dotted keys, is judged by its end. */
+/** Whether this is a sentence or a file's path, which may end in a telling word and yet name no secret. */
+export function isProseOrPath(name: string): boolean {
+  return /[\s/\\]/.test(name);
+}
+
+/** A long name, such as a row of dotted keys, is judged by its end. */
 export function kindOfName(whole: string): NameKind | undefined {
-  const name = whole.length > maxNameChars ? whole.slice(-maxNameChars) : whole;
+  const isLong = whole.length > maxNameChars;
+  const name = isLong ? whole.slice(-maxNameChars) : whole;
+  if (isLong && isProseOrPath(name)) return undefined;
   let kind = known.get(name);
   if (kind === undefined) {
     kind = (holdsHint.test(name) && classify(name)) || null;
