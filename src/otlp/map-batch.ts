@@ -47,11 +47,17 @@ export async function mapBatch(summaries: readonly JsonObject[]): Promise<Mapped
   return mapped.sort((a, b) => a.timeMs - b.timeMs);
 }
 
+interface CallGist {
+  /** Its tool and its outcome. */
+  ending: string;
+  input: string | undefined;
+}
+
 /** How the records of one batch are related. */
 class Family {
   readonly #spans = new Map<string, OtelRecord>();
   readonly #conversations = new Map<OtelRecord, string | undefined>();
-  readonly #outcomes = new Map<OtelRecord, string>();
+  readonly #calls = new Map<OtelRecord, CallGist>();
   readonly #spawned = new Set<string | undefined>();
 
   add(record: OtelRecord): void {
@@ -82,18 +88,23 @@ class Family {
     return this.#spawned.has(conversation);
   }
 
-  /** A framework and its client may each make a span of one call. Where they differ on its outcome, both are told. */
+  /** A framework and its client may each make a span of one call. The inner one is told too if it says anything else. */
   repeatsCall(record: OtelRecord, caller: OtelRecord): boolean {
     if (!isToolSpan(record) || callIdOf(record) !== callIdOf(caller)) return false;
-    return this.#outcomeOf(record) === this.#outcomeOf(caller);
+    const inner = this.#callOf(record);
+    const outer = this.#callOf(caller);
+    return inner.ending === outer.ending && (inner.input === undefined || inner.input === outer.input);
   }
 
-  #outcomeOf(call: OtelRecord): string {
-    if (!this.#outcomes.has(call)) {
-      const end = meaningOf(call).tellings.at(-1);
-      this.#outcomes.set(call, JSON.stringify([end?.tool?.name, end?.status, end?.exitCode]));
+  #callOf(span: OtelRecord): CallGist {
+    let call = this.#calls.get(span);
+    if (!call) {
+      const { tool, status, exitCode, input } = meaningOf(span).tellings.at(-1) as Telling;
+      const ending = JSON.stringify([tool?.name, status, exitCode]);
+      call = { ending, input: input === undefined ? undefined : digestOf(canonicalJson(input)) };
+      this.#calls.set(span, call);
     }
-    return this.#outcomes.get(call) as string;
+    return call;
   }
 
   #parentOf({ traceId, parentSpanId }: OtelRecord): OtelRecord | undefined {
@@ -114,7 +125,7 @@ function mapRecord(record: OtelRecord, family: Family): MappedRecord {
   const envelopes = told.map((telling) => {
     const type = isBriefed && telling.type === userMessage.type ? brief.type : telling.type;
     const agentId = telling.agentId ?? (caller && isSubagents(telling) ? callIdOf(caller) : undefined);
-    return envelopeOf({ ...telling, type, agentId }, record, cwd);
+    return envelopeOf(telling, { type, agentId }, record, cwd);
   });
   const summary = canonicalJson(record.summary);
   const timeMs = Math.min(...tellings.map((telling) => telling.timeMs ?? record.startMs ?? 0), record.startMs ?? 0);
@@ -140,13 +151,18 @@ function isSubagents({ type }: Telling): boolean {
   return !type.startsWith("otel.");
 }
 
-function envelopeOf(telling: Telling, record: OtelRecord, cwd: string | undefined): Envelope {
-  const { type, status, agentId, tool, input, correlationId, saying } = telling;
+function envelopeOf(
+  telling: Telling,
+  { type, agentId }: Pick<Telling, "type" | "agentId">,
+  record: OtelRecord,
+  cwd: string | undefined,
+): Envelope {
+  const { status, tool, input, correlationId, saying } = telling;
   const subjects = [...(telling.subjects ?? [])];
   if (record.traceId) subjects.push(`trace:${record.traceId}`);
   if (agentId) subjects.push(`agent:${correlationIdOf(agentId)}`);
   const subjectsOfCall = record.agent === "codex" ? codexToolSubjects : toolSubjects;
-  const ofCall = tool ? subjectsOfCall({ ...tool, input, cwd }) : [];
+  const ofCall = tool ? subjectsOfCall({ name: tool.name, action: tool.action, input, cwd }) : [];
   const timeMs = telling.timeMs ?? record.startMs;
   const json = JSON.stringify({
     type,

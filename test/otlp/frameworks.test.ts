@@ -153,20 +153,39 @@ test("a header is redacted also where its key is repeated", async () => {
 });
 
 test("two nested spans of one call are one call, unless they disagree", async () => {
-  async function storyWith(innerStatus, innerId = "call-1") {
+  async function storyWith(innerStatus, innerId = "call-1", innerAttributes = {}) {
     const call = (id) => ({ "gen_ai.tool.name": "look", "gen_ai.tool.call.id": id });
     const outer = span("t", call("call-1"), ok);
     const times = { startTimeUnixNano: nanos(1), endTimeUnixNano: nanos(4) };
-    const inner = span("t", call(innerId), {
-      ...innerStatus,
-      ...times,
-      traceId: outer.traceId,
-      parentSpanId: outer.spanId,
-    });
+    const inner = span(
+      "t",
+      { ...call(innerId), ...innerAttributes },
+      {
+        ...innerStatus,
+        ...times,
+        traceId: outer.traceId,
+        parentSpanId: outer.spanId,
+      },
+    );
     const story = await storyOf(server, await journalOf([[inner, outer]]));
     return story.map((line) => line.split("=> ")[1]).sort();
   }
   expect(await storyWith(ok)).toEqual(["ok"]);
   expect(await storyWith({ status: { code: 2 } })).toEqual(["error", "ok"]);
   expect(await storyWith(ok, "call-2")).toEqual(["ok", "ok"]);
+  expect(await storyWith(ok, "call-1", { "gen_ai.tool.call.arguments": json({ at: "this" }) })).toEqual(["ok", "ok"]);
+});
+
+test("calls that fail one after another under one id are each told", async () => {
+  const traceId = newHex(16);
+  const failing = (ms) => ({
+    traceId,
+    status: { code: 2 },
+    startTimeUnixNano: nanos(ms),
+    endTimeUnixNano: nanos(ms + 1),
+  });
+  const spans = [0, 10, 20].map((ms) =>
+    span("t", { "gen_ai.tool.name": "look", "gen_ai.tool.call.id": "0" }, failing(ms)),
+  );
+  expect(await storyOf(server, await journalOf([spans]))).toEqual(Array(3).fill(expect.stringMatching(/error$/)));
 });

@@ -161,10 +161,12 @@ export function wholeCall(record: OtelRecord, { id, name = "unknown", action, ou
   const { endMs } = record;
   const tookMs = Math.round(numberIn(record.attributes.duration_ms) ?? 0);
   const isTimed = !record.isSpan && endMs !== undefined && tookMs > 0 && tookMs < endMs;
-  const details = { ...rest, tool: { name, action } };
+  const tool = { name, action };
+  const startMs = isTimed ? endMs - tookMs : record.startMs;
+  // Node 20 is many times slower at spreading objects than at assigning them.
   return [
-    { ...callStarted(callId, []), ...details, timeMs: isTimed ? endMs - tookMs : record.startMs },
-    { ...callEnded(callId, outcome), ...details, timeMs: endMs },
+    Object.assign(callStarted(callId, []), rest, { tool, timeMs: startMs }),
+    Object.assign(callEnded(callId, outcome), rest, { tool, timeMs: endMs }),
   ];
 }
 
