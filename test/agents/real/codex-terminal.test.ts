@@ -40,8 +40,11 @@ test("two interactive runs in one folder do not mix, and a later one resumes wit
   };
   const left = await start(rig, steps, "left");
   const right = await start(rig, steps, "right");
-  await Promise.all([left.enter("LEFT"), right.enter("RIGHT")]);
-  await Promise.all([left.waitForTurns(1), right.waitForTurns(1)]);
+  // Codex's sandbox makes mount points in the folder and then removes them, which can fail another Codex's command.
+  await left.enter("LEFT");
+  await left.waitForTurns(1);
+  await right.enter("RIGHT");
+  await right.waitForTurns(1);
 
   await Promise.all([left.enter("!exit 7"), right.enter("ASK")]);
   await right.waitFor("Would you like to run");
