@@ -17,13 +17,18 @@ interface Plan<Item> {
 
 /** Appends the entries of the records that are not stored yet, in order. */
 export async function storeOnce<Item>(call: DavCall, upload: UploadedRecords<Item>): Promise<void> {
-  if (upload.base === undefined) return void (await store(call, upload, await findOwnFile(call, upload)));
   const copyId = copyIdIn(call.request.headers);
+  if (upload.base === undefined) await store(call, upload, await findOwnFile(call, upload));
+  else if (copyId === undefined) await store(call, upload, { records: withKeys(call, upload) });
+  else await storeCopy(call, upload, copyId);
+}
+
+/** A client can lose its copy's id between two uploads, so the keys leave that out unless another copy has taken them. */
+async function storeCopy<Item>(call: DavCall, upload: UploadedRecords<Item>, copyId: string): Promise<void> {
   const first = await withKeys(call, upload).next();
   if (first.done) return;
-  // A client can lose its copy's id between two uploads, so the keys leave that out unless another copy has taken them.
-  const mark = copyId && `${first.value.key}:${copyId}`;
-  if (await store(call, upload, { records: withKeys(call, upload), mark, needsMark: mark !== undefined })) return;
+  const mark = `${first.value.key}:${copyId}`;
+  if (await store(call, upload, { records: withKeys(call, upload), mark, needsMark: true })) return;
   await store(call, upload, { records: withKeys(call, { ...upload, base: `${upload.base} ${copyId}` }) });
 }
 
